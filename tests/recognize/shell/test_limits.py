@@ -34,13 +34,13 @@ def test_a_large_heredoc_is_within_the_limits(opening):
     assert (first.writes[0].added, second.kind) == (content, "check")
 
 
-def test_reading_a_command_loads_nothing_that_would_slow_a_hook():
+def test_a_grammar_is_loaded_only_when_it_is_needed():
     code = (
-        "import sys; before = set(sys.modules)\n"
+        "import sys\n"
         "from unstuck.recognize.shell import read_command\n"
         "assert 'tree_sitter' not in sys.modules\n"
         "assert read_command('ls').read_only\n"
-        "assert not {'importlib.resources', 'pathlib', 'tempfile'} & (set(sys.modules) - before)"
+        "assert 'tree_sitter_bash' in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
 

@@ -1,7 +1,6 @@
 """Runs tree-sitter's bash grammar, loaded on first use and within a limit on its work."""
 
 from functools import cache
-from importlib.machinery import ExtensionFileLoader, PathFinder
 from typing import TYPE_CHECKING
 
 from unstuck.recognize.shell.limits import MOST_PARSER_ROUNDS, TooComplexError
@@ -49,15 +48,7 @@ class Grammar:
 
 @cache
 def _bash() -> "Language":
+    import tree_sitter_bash
     from tree_sitter import Language
 
-    # The grammar's package imports `importlib.resources` for queries that we don't use. That
-    # takes longer than all the rest of a hook's parsing, so load just its extension module.
-    package = PathFinder.find_spec("tree_sitter_bash")
-    folders = package.submodule_search_locations if package else []
-    spec = PathFinder.find_spec("tree_sitter_bash._binding", folders)
-    if spec is None or not isinstance(spec.loader, ExtensionFileLoader):
-        raise ModuleNotFoundError("No module named 'tree_sitter_bash._binding'")
-    binding = spec.loader.create_module(spec)
-    spec.loader.exec_module(binding)
-    return Language(binding.language())
+    return Language(tree_sitter_bash.language())
