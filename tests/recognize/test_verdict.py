@@ -116,3 +116,19 @@ def test_an_edit_is_a_check_only_if_its_result_holds_a_report(result, is_error, 
     edit = read_call(Call("write_file", "edit", {"path": "a.py", "content": "x = 1"}))
     judgement = judge(edit, Outcome(result, is_error=is_error))
     assert (verdict(judgement), len(judgement.report.errors)) == (expected, problems)
+
+
+@pytest.mark.parametrize(
+    ("case", "rule"),
+    [
+        ("its own exit code fails it", "exit code"),
+        ("a failing test piped to tail", "failing summary"),
+        ("a script that ends on an error", "last error despite code 0"),
+        ("filtered, without a summary", "in doubt"),
+        ("a reader's own complaint", "reader's complaint"),
+        ("grep finds nothing", "reader's answer"),
+    ],
+)
+def test_a_verdict_names_its_rule(case, rule):
+    command, output, exit_code, _ = CASES[case]
+    assert judge(read_command(command), Outcome(output, exit_code)).rule == rule

@@ -124,6 +124,7 @@ def _as_json(judgement: Judgement) -> dict[str, Any]:
         "fingerprint": report.errors[0].fingerprint if report.errors else None,
         "passed": judgement.passed,
         "reason": judgement.reason,
+        "rule": judgement.rule,
         "problems": [
             {
                 "fingerprint": error.fingerprint,
@@ -155,6 +156,7 @@ def _show(judgement: Judgement, has_secrets: bool) -> None:
     else:
         verdict = ("Passed.", "bold green") if judgement.passed else ("Not a failure.", "bold")
     screen.print(Text.assemble(verdict, " ", judgement.reason))
+    screen.print(f"Rule: {judgement.rule}")
     if counts := _counts(report):
         screen.print("Counts: " + ", ".join(f"{count} {name}" for name, count in counts.items()))
     if report.partial:

@@ -60,3 +60,5 @@ class Judgement(NamedTuple):
     """Holds errors only if it failed."""
     reason: str
     """One sentence for `unstuck explain`."""
+    rule: str = ""
+    """The name of the rule that gave the verdict."""

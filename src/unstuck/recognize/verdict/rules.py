@@ -1,0 +1,210 @@
+"""The verdict on a call, as ordered tables. The first rule that applies decides."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from unstuck.recognize.verdict.evidence import FIRM, STATED, CallKind, Evidence
+
+_DENIED = "A sandbox or an approval prompt stopped it."
+_RUNNING = "It is still running."
+_SHORT_ANSWER = 3
+"""Lines. A reader that prints more has shown a file."""
+
+
+class Rule(NamedTuple):
+    name: str
+    verdict: Literal["failed", "passed", "unproven", "content"]
+    """`content` is unproven too, and nothing in the output is taken for a report."""
+    applies: Callable[[Evidence], object]
+    reason: str
+
+
+def _always(call: Evidence) -> bool:
+    return True
+
+
+def _echoes_file(call: Evidence) -> bool:
+    return any(map(call.outcome.text.__contains__, ("\n@@ ", "cat -n", "\n+++ ", "```")))
+
+
+def _edit_reports_failure(call: Evidence) -> bool:
+    return bool(call.report.errors) and (call.report.summary == "failed" or not _echoes_file(call))
+
+
+def _edit_reports_success(call: Evidence) -> bool:
+    return call.report.summary == "passed" and bool(call.report.passed) and not _echoes_file(call)
+
+
+def _reader_was_denied(call: Evidence) -> bool:
+    return call.report.denied and (call.complains or len(call.last_lines) <= _SHORT_ANSWER)
+
+
+def _reader_complains(call: Evidence) -> bool:
+    return call.complains and bool(call.main_error) and (call.unhappy or call.main_error != "hint")
+
+
+def _reader_opens_with_error(call: Evidence) -> bool:
+    """An answer of "no" is silent, shows a difference, or says that a name was not found."""
+    lines = call.last_lines
+    if not (call.unhappy and len(call.steps) == 1 and 0 < len(lines) <= _SHORT_ANSWER):
+        return False
+    is_sentence = lines[0][:1].isalpha() and not lines[0].endswith("not found")
+    return is_sentence and any(error.line == 1 for error in call.report.errors)
+
+
+def _may_swallow_failure(call: Evidence) -> bool:
+    """It exited with 0, but scripts often hide the failure of what they run."""
+    return call.exit_code == 0 and (call.runs_a_check or not call.doers)
+
+
+def _swallows_failing_summary(call: Evidence) -> bool:
+    failing = call.report.summary == "failed" and call.main_error in FIRM
+    return failing and _may_swallow_failure(call)
+
+
+def _swallows_last_error(call: Evidence) -> bool:
+    report = call.report
+    if report.last_words != "error" or report.summary is not None or not report.errors:
+        return False
+    return report.errors[-1].evidence in ("crash", "labelled") and _may_swallow_failure(call)
+
+
+def _summary_passes(call: Evidence) -> bool:
+    """And no error came after that summary, or from another command than it."""
+    outlasted = call.main_error and (
+        call.main_error == "crash"
+        or call.report.last_words == "error"
+        or (len(call.doers) > 1 and call.main_error in STATED)
+    )
+    return call.report.summary == "passed" and not outlasted
+
+
+def _recovers(call: Evidence) -> bool:
+    steps = call.steps
+    speaks_last = not steps or (
+        len(call.doers) == 1 and steps[-1].program not in ("echo", "printf")
+    )
+    relieved = call.report.last_words == "relief"
+    return speaks_last and relieved and call.main_error not in ("test", "diagnostic")
+
+
+def _shows_error(call: Evidence) -> bool:
+    return call.main_error in (FIRM if call.outcome.running else STATED)
+
+
+def _ends_on_error(call: Evidence) -> bool:
+    is_hidden = len(call.doers) == 1 and not call.doers[0].sets_exit_code
+    ends_badly = bool(call.main_error) and call.report.last_words == "error"
+    return ends_badly and (is_hidden or call.runs_a_check)
+
+
+def _is_in_doubt(call: Evidence) -> bool:
+    is_cut = call.report.partial or any(step.filtered for step in call.doers)
+    return bool(call.main_error or call.outcome.exit_code or is_cut)
+
+
+_EDIT = (
+    Rule(
+        "rejected edit",
+        "failed",
+        lambda call: call.outcome.is_error and not call.report.errors,
+        "The edit was rejected.",
+    ),
+    Rule(
+        "edit with a failing report",
+        "failed",
+        _edit_reports_failure,
+        "The edit's result reports a failing test or build.",
+    ),
+    Rule(
+        "edit with a passing report",
+        "passed",
+        _edit_reports_success,
+        "The edit's result reports passing tests.",
+    ),
+    Rule("plain edit", "content", _always, "The edit's result holds no test or build report."),
+)
+
+_READER = (
+    Rule("denied", "failed", _reader_was_denied, _DENIED),
+    Rule(
+        "reader's complaint",
+        "failed",
+        lambda call: _reader_complains(call) or _reader_opens_with_error(call),
+        "It could not read what it was given.",
+    ),
+    Rule(
+        "reader's answer",
+        "content",
+        lambda call: call.unhappy,
+        "It only looks, and its exit code is an answer, not a failure.",
+    ),
+    Rule("only looks", "content", _always, "It only looks, so what it prints is content."),
+)
+
+_COMMAND = (
+    Rule(
+        "aborted",
+        "failed",
+        lambda call: call.outcome.aborted,
+        "It was refused, timed out or could not start.",
+    ),
+    Rule("denied", "failed", lambda call: call.report.denied and call.exit_code != 0, _DENIED),
+    Rule("exit code", "failed", lambda call: call.exit_code, "It exited with code {exit_code}."),
+    Rule("error flag", "failed", lambda call: call.flagged, "The tool reported an error."),
+    Rule(
+        "failing summary despite code 0",
+        "failed",
+        _swallows_failing_summary,
+        "It exited with code 0, but its summary reports failures.",
+    ),
+    Rule(
+        "last error despite code 0",
+        "failed",
+        _swallows_last_error,
+        "It exited with code 0, but its last words are an error.",
+    ),
+    Rule("code 0", "passed", lambda call: call.exit_code == 0, "It exited with code 0."),
+    # From here on no exit code speaks for the command, so its output has to.
+    Rule(
+        "failing summary",
+        "failed",
+        lambda call: call.report.summary == "failed",
+        "Its summary reports failures.",
+    ),
+    Rule(
+        "passing so far",
+        "unproven",
+        lambda call: call.outcome.running and _summary_passes(call),
+        _RUNNING,
+    ),
+    Rule("passing summary", "passed", _summary_passes, "Its summary reports success."),
+    Rule(
+        "recovered",
+        "unproven",
+        _recovers,
+        "It printed an error, but went on to say that all is well.",
+    ),
+    Rule(
+        "error in the output",
+        "failed",
+        _shows_error,
+        "Its output shows an error, and no exit code says otherwise.",
+    ),
+    Rule("still running", "unproven", lambda call: call.outcome.running, _RUNNING),
+    Rule(
+        "ends on an error",
+        "failed",
+        _ends_on_error,
+        "It has no exit code of its own, and its last words are an error.",
+    ),
+    Rule(
+        "in doubt",
+        "unproven",
+        _is_in_doubt,
+        "Neither an exit code of its own nor a summary says how it ended.",
+    ),
+    Rule("clean run", "passed", _always, "It ran with no error flag and no error in its output."),
+)
+
+RULES: dict[CallKind, tuple[Rule, ...]] = {"edit": _EDIT, "reader": _READER, "command": _COMMAND}
