@@ -1,5 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Several real clients need Node 24, so their tests bring their own.
+NODE := tests/clients/.node
+CLIENTS_NPM := PATH="$(abspath $(NODE))/bin:$$PATH" npm --no-audit --no-fund --loglevel=error
+CLIENTS := tests/clients/node
+CODE_SERVER := tests/clients/code-server
 
 .PHONY: demo test test-clients lint picture
 
@@ -9,7 +14,8 @@ demo: .venv/.installed
 test: .venv/.installed-test tests/node/node_modules/.installed
 	$(BIN)/pytest -n 2
 
-test-clients: .venv/.installed-test tests/node/node_modules/.installed tests/clients/node/node_modules/.installed
+test-clients: .venv/.installed-test tests/node/node_modules/.installed \
+		$(CLIENTS)/node_modules/.installed $(CODE_SERVER)/node_modules/.installed
 	$(BIN)/pytest -n 2 -m clients tests/clients
 
 lint: .venv/.installed-lint
@@ -35,3 +41,19 @@ $(BIN)/python:
 	@if command -v npm >/dev/null; then \
 		npm ci --prefix $* --no-audit --no-fund --loglevel=error && touch $@; \
 	else echo "npm was not found, so the tests that need $*/package.json will be skipped."; fi
+
+$(NODE)/bin/node:
+	micromamba create --quiet --yes --prefix $(abspath $(NODE)) --channel conda-forge nodejs=24.16.0
+
+$(CLIENTS)/node_modules/.installed: $(CLIENTS)/package-lock.json | $(NODE)/bin/node
+	$(CLIENTS_NPM) ci --prefix $(CLIENTS)
+	@touch $@
+
+# code-server's install script would compile modules that the tests don't need. Without it, the
+# two folders that it fills are filled here, each from the lock file that code-server ships.
+$(CODE_SERVER)/node_modules/.installed: $(CODE_SERVER)/package-lock.json | $(NODE)/bin/node
+	$(CLIENTS_NPM) ci --ignore-scripts --prefix $(CODE_SERVER)
+	for folder in vscode vscode/extensions; do \
+		$(CLIENTS_NPM) install --ignore-scripts --omit=dev --prefix $(@D)/code-server/lib/$$folder || exit; \
+	done
+	@touch $@
