@@ -19,7 +19,7 @@ from unstuck.recognize.errors.report import Category
         ("changing types and casts", "Added a type annotation", 'a.ts: "x" → "x as any"'),
         ("catching the error", "Wrapped it in try/catch", 'a.py: added "except KeyError:"'),
         ("adjusting waits and retries", "Raised the timeout", 'a.py: added "sleep(2)"'),
-        ("rewriting the code", "Refactored the parser", "a.py: wrote 40 lines with parse (#0a1b)"),
+        ("rewriting the code", "Refactored the parser", "Rewrote the loop"),
     ],
 )
 def test_an_approach_is_known_in_prose_and_in_an_observed_change(approach, in_prose, observed):
@@ -28,9 +28,9 @@ def test_an_approach_is_known_in_prose_and_in_an_observed_change(approach, in_pr
     assert diagnosis.pattern == f"2 of 3 fixes took one approach: {approach}."
 
 
-def test_edits_to_the_logic_of_one_file_are_an_approach():
+def test_editing_one_file_is_no_approach():
     fixes = [f'sum.py: "a {old} b" → "a {new} b"' for old, new in ("+-", "-*", "*/")]
-    assert diagnose(fixes, "test").approach == "editing sum.py"
+    assert diagnose(fixes, "test").approach == ""
 
 
 def test_unrelated_fixes_repeat_nothing():

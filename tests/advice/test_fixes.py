@@ -72,6 +72,78 @@ def test_no_part_of_a_secret_survives_the_cut(padding):
     assert "Zq7" not in edit("old", text) + edit(text, "new") + command(text)
 
 
+def test_a_long_text_is_not_described_by_a_first_line_that_may_be_unchanged():
+    body = "def area(shape):\n" + "    total += shape.width * shape.height\n" * 5
+    assert edit(added=body) == "app.py: wrote 6 lines with area"
+
+
+@pytest.mark.parametrize("secret", ["swordfish", "hunter2", "Tr0ub4dor&3"])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("wp-config.php", "define('DB_PASSWORD', '{}');"),
+        ("deploy.yaml", "- name: DB_PASSWORD\n  value: {}"),
+        ("Db.java", 'source.setPassword("{}");'),
+        ("main.rs", 'const API_KEY: &str = "{}";'),
+        ("main.go", 'var password string = "{}"'),
+        ("auth.js", "const key = process.env.JWT_SECRET || '{}'"),
+        ("web.config", '<add key="SmtpPassword" value="{}" />'),
+    ],
+)
+def test_a_value_beside_the_name_of_a_secret_is_left_out(path, text, secret):
+    one, other = text.format(secret), text.format("other")
+    for described in (edit(one, other, path), edit(other, one, path), edit("", one, path)):
+        assert described.startswith(path)
+        assert secret not in described
+
+
+@pytest.mark.parametrize("secret", ["swordfish", "hunter2", "Tr0ub4dor&3"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "twine upload -u me -p '{}' dist/*",
+        "sqlcmd -S db -U sa -P '{}'",
+        "keytool -list -storepass '{}'",
+        "gh secret set DEPLOY --body '{}'",
+        "DB_PASS='{}' make migrate",
+    ],
+)
+def test_a_password_in_a_command_is_left_out(text, secret):
+    assert secret not in command(text.format(secret))
+
+
+@pytest.mark.parametrize(
+    "value", ["k3J9x0Qm2v", "Summer#2024", "jane.doe@example.com", "4111 1111 1111 1111"]
+)
+def test_a_literal_that_is_not_plain_is_left_out_whatever_its_name(value):
+    assert edit("", f'connect("{value}")') == 'app.py: added "connect("…")"'
+    assert value not in edit("", f"db: {value}", "app.yaml") + command(f"deploy '{value}'")
+
+
+def test_a_change_to_a_hidden_value_says_where_it_was():
+    described = edit('connect("k3J9x0Qm2v")', 'connect("p8Lw1zR7aa")')
+    assert described == 'app.py: changed a value in "connect("…")"'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pip install -U psycopg2-binary numpy==1.26.4",
+        "npm install @types/node@20 --save-dev",
+        "mkdir -p build",
+        "pytest tests/test_token.py::test_login -k 'not slow'",
+        "NODE_ENV=test docker run -p 8080:80 web",
+    ],
+)
+def test_words_paths_and_numbers_in_a_command_are_kept(text):
+    assert command(text) == text
+
+
+def test_words_paths_and_numbers_in_code_are_kept():
+    line = 'open("data/in.csv", encoding="utf-8").read(4096)'
+    assert edit("", line) == f'app.py: added "{line}"'
+
+
 def test_a_private_key_stays_hidden_when_only_its_middle_changes():
     key = "-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----"
     assert "Zq7" not in edit(key.format("Zq7a"), key.format("Zq7b"))
@@ -95,8 +167,6 @@ def test_similarity_is_the_share_of_words_in_common():
         ("修改了导入路径", "再次修改了导入路径"),
         ("Изменил путь импорта", "снова изменил путь импорта"),
         (command("pip install pyyaml"), command("pip install -U pyyaml")),
-        (edit("a", "import yml"), edit("b", "import yml")),
-        (edit(added="x = 1\n" * 50, whole_file=True),) * 2,
     ],
 )
 def test_the_same_idea_is_similar(a, b):
@@ -111,16 +181,7 @@ def test_the_same_idea_is_similar(a, b):
         (edit("import yaml", "import yml"), edit("import yml", "import pyyaml")),
         (edit(added="a()"), edit(added="b()")),
         (edit(added="close()"), edit(removed="close()")),
-        (edit("x", "a + b"), edit("x", "a - b")),
-        (edit(deletes_file=True, path="a.py"), edit(deletes_file=True, path="b.py")),
-        (edit(added="x\n" * 99, whole_file=True), edit(added="x\n" * 98 + "y", whole_file=True)),
         (command("sed -i s/a/b/ src/shop/app.py"), command("sed -i s/x/y/ src/shop/app.py")),
-        (
-            edit(added="check(the_value)\n" * 9 + "a()"),
-            edit(added="check(the_value)\n" * 9 + "b()"),
-        ),
-        (edit(), edit()),
-        (command("python - <<EOF"), command("python - <<EOF")),
     ],
 )
 def test_different_fixes_are_not_similar(a, b):

@@ -20,7 +20,7 @@ class Diagnosis(NamedTuple):
 class _Approach(NamedTuple):
     phrase: str
     signs: str
-    """A pattern for an agent's own words, and for the code and commands in a described change."""
+    """Words that give it away, in an agent's own account, in code or in a command."""
     instead: str
     """What to do when repeating it hasn't worked."""
 
@@ -54,7 +54,7 @@ _APPROACHES = {
     ),
     "test": _Approach(
         "changing the tests",
-        r"^(?:test_\S+|\S+[._](?:test|spec)\.\w+|conftest\.py): |\b(?:mock|fixture|snapshot|stub)"
+        r"\b(?:test_\w+|conftest)\.py\b|[._](?:test|spec)\.\w+|\b(?:mock|fixture|snapshot|stub)"
         r"|\b(?:assertion|expectation|expected value)s?\b(?! ?error)"
         r"|\b(?:updat|chang|edit|adjust|rewr[io]t|modifi|skipp|relax)\w* (?:\w+ ){0,2}tests?\b",
         "Take the test as the specification, and trace the wrong value through the code it calls.",
@@ -90,8 +90,7 @@ _APPROACHES = {
     ),
     "refactor": _Approach(
         "rewriting the code",
-        r"\b(?:refactor|rewr[io]t|restructur|reorgani[sz]|reimplement|renam|extract(?:ed)? )"
-        r"|: wrote \d+ lines",
+        r"\b(?:refactor|rewr[io]t|restructur|reorgani[sz]|reimplement|renam|extract(?:ed)? )",
         "The error outlives each rewrite, so its cause is in something that they all keep or call.",
     ),
 }
@@ -111,7 +110,7 @@ _SUSPECTS: dict[Category, dict[str, str]] = {
         "path": "the real name and place of the module",
         "install": "whether the package is installed where the command runs",
         "config": "the resolver's settings",
-        "": "an import cycle, or a local file with the same name",
+        "": "the folders in which the failing command looks for it",
     },
     "build": {
         "": "the first error in the log",
@@ -171,14 +170,6 @@ def _repeated(descriptions: Sequence[str], taken: Sequence[str]) -> tuple[str, i
     key, count = _commonest(taken)
     if count > 1 and count * 2 >= len(descriptions):
         return _APPROACHES[key].phrase, count, _APPROACHES[key].instead
-    # Changes to the project's own logic have no telltale words, but they do have a place.
-    edits = (re.match(r"(\S+\.\w+): ", description) for description in descriptions)
-    file, count = _commonest([edit[1] for edit in edits if edit])
-    if count > 2:
-        advice = (
-            "Check that the failing run reaches the lines you edit, and what is passed to them."
-        )
-        return f"editing {file}", count, advice
     return "", 0, "Find the cause before the next edit: say what must be true, then check it."
 
 

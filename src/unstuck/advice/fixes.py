@@ -3,9 +3,14 @@
 import posixpath
 import re
 from collections import Counter
-from zlib import crc32
 
 from unstuck.recognize.actions import Step, Write
+from unstuck.recognize.literals import (
+    code_without_values,
+    command_without_values,
+    data_without_values,
+    names_a_secret,
+)
 from unstuck.recognize.secrets import redact
 from unstuck.recognize.text import one_line
 from unstuck.recognize.words import COMMON_WORDS, split_words
@@ -19,11 +24,12 @@ _EXAMINED = 2000
 """How much of a text is redacted and shown from. No secret starts in view and hides past it."""
 _CONTEXT = 2
 """How many of the words and signs that two long texts share are kept beside their difference."""
+_NEARBY = 80
+"""How many characters either side of a change are read for the name of a secret."""
 _FRAME = len('removed ""')
 _COMMENTS = ("# ", "//", "/*", "* ")
 _SUPPORT = ("import ", "from ", "print(", "console.log(")
 _DEFINED_NAME = r"\b(?:def|class|func|function|fn|fun|struct|interface) ([A-Za-z]\w{0,60}) ?[(:{<]"
-_VERSION = r" \(#[0-9a-f]{4}\)(?=(?: \([+\w ]+ more\))*$)"
 _UNSEEN = " (content not shown)"
 
 # An edit can hold a secret without the name that would give it away.
@@ -32,11 +38,9 @@ _CREDENTIALS_FILE = (
     r"|\.(?:env|key|pem)$|(?:^|/)\.?secrets/[^/.]*$"
     r"|(?:secret|credential|password|token|api_?key)s?(?:\.(?:txt|json|ya?ml|toml|ini))?$"
 )
-_OPAQUE_VALUE = r"""["']?(?=[^\s\d]*+\d)(?=[^\sA-Za-z]*+[A-Za-z])[^\s.()\[\]=/]{8,200}"""
-
-_DESCRIBED_EDIT = (
-    r'[^"]+?: (?:".*?" → "(?P<new>.*)"|(?:added|wrote) "(?P<added>.*)"|removed "(?P<removed>.*)")'
-    r"(?: \([+\w ]+ more\))*"
+_SOURCE_FILE = (
+    r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|c|cc|cpp|h|hpp|java|kts?|scala|cs|rb|php|swift|dart"
+    r"|exs?|lua|zig|sql)$"
 )
 _FILE_NAME = r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,4}(?![\w.(/-])"
 
@@ -47,7 +51,7 @@ def describe_change(step: Step) -> str:
     readable = [write for write in fixes if write.removed != write.added or write.deletes_file]
     if not readable or not readable[0].path:
         note = _UNSEEN if _hides_its_content(step) else ""
-        return _shown(step.text, _LONGEST - len(note)) + note
+        return one_line(command_without_values(step.text[:_EXAMINED]), _LONGEST - len(note)) + note
     write = readable[0]
     name = _shown(posixpath.basename(write.path.replace("\\", "/").rstrip("/")), _LONGEST_NAME)
     more = f" (+{len(readable) - 1} more)" if len(readable) > 1 else ""
@@ -55,16 +59,13 @@ def describe_change(step: Step) -> str:
 
 
 def similarity(a: str, b: str) -> float:
-    """The Jaccard overlap of two descriptions' words, from 0 to 1.
+    """The Jaccard overlap of two texts' words, from 0 to 1.
 
-    Having touched the same file is no likeness, so a file that both name is left out. An edit that
-    was too long to quote is like no other, unless their texts are equal.
+    Having touched the same file is no likeness, so a file that both name is left out.
     """
     a, b = a[:_EXAMINED], b[:_EXAMINED]
-    if _UNSEEN in a or _UNSEEN in b:
-        return 0.0
     files = set(re.findall(_FILE_NAME, a)) & set(re.findall(_FILE_NAME, b))
-    first, second = _gist(a, files), _gist(b, files)
+    first, second = _words(a, files), _words(b, files)
     if not (first and second):
         return float(a == b != "")
     return len(first & second) / len(first | second)
@@ -83,20 +84,29 @@ def _describe_write(write: Write, room: int) -> str:
     if re.search(_CREDENTIALS_FILE, write.path[-200:].replace("\\", "/").lower()):
         return f"edited{_UNSEEN}"
     old, new = _differing_lines(write.removed, write.added)
-    if all(re.fullmatch(_OPAQUE_VALUE, text) for text in (old, new)):
-        return f"swapped one value for another{_UNSEEN}"
     if not (old or new):
         return "changed the order or spacing of lines"
-    if len(old) + len(new) > room - _FRAME and old and new:
-        old, new = _without_shared_ends(old, new)
-    if len(old) + len(new) <= room - _FRAME:
-        return _quoted(write, old, new, room)
-    # What doesn't fit may be all that tells this edit from the next.
-    version = crc32((write.added or write.removed).encode(errors="replace")) & 0xFFFF
-    tag = f" (#{version:04x})"
-    if write.whole_file:
-        return one_line(_outline(write.added), room - len(tag)) + tag
-    return _quoted(write, old, new, room - len(tag)) + tag
+    old, new = _without_values(old, write), _without_values(new, write)
+    if old == new:
+        return f'changed a value in "{one_line(new, room - 21)}"'
+    if len(old) + len(new) > room - _FRAME:
+        if old and new:
+            old, new = _without_shared_ends(old, new)
+        elif not write.removed and len(write.added.strip().splitlines()) > 1:
+            # What it replaced is unknown, and its first lines are the likeliest to be unchanged.
+            return one_line(_outline(write.added), room)
+    return _quoted(write, old, new, room)
+
+
+def _without_values(lines: str, write: Write) -> str:
+    # The name that gives a secret away may be on a line that the edit leaves as it is.
+    at = max(write.added.find(lines.partition("\n")[0]), 0)
+    nearby = write.added[max(at - _NEARBY, 0) : at + _NEARBY] or write.removed[: 2 * _NEARBY]
+    # An edit of one word may be inside a string, without showing its quotes.
+    is_code = re.search(_SOURCE_FILE, write.path[-10:]) and not re.fullmatch(r"[^\s(\"']+", lines)
+    without_values = code_without_values if is_code else data_without_values
+    shown = without_values(lines[:_EXAMINED], beside_secret=names_a_secret(nearby))
+    return one_line(shown, _EXAMINED)
 
 
 def _quoted(write: Write, old: str, new: str, room: int) -> str:
@@ -125,7 +135,7 @@ def _differing_lines(removed: str, added: str) -> tuple[str, str]:
         old, new = code
     if main := _without(_SUPPORT, new):
         old, new = _without(_SUPPORT, old), main
-    return _shown("\n".join(old), _EXAMINED), _shown("\n".join(new), _EXAMINED)
+    return "\n".join(old), "\n".join(new)
 
 
 def _not_in(lines: list[str], others: list[str]) -> list[str]:
@@ -166,21 +176,7 @@ def _shown(text: str, limit: int) -> str:
     return one_line(redact(one_line(text, _EXAMINED)), limit)
 
 
-def _gist(description: str, files: set[str]) -> set[str]:
-    """The words that say what was done. For an edit that is its result, operators included."""
-    if version := re.search(_VERSION, description):
-        return {version[0]}
-    edit = re.fullmatch(_DESCRIBED_EDIT, description)
-    if description.endswith(": deleted"):
-        return {description}
-    if not edit:
-        text = re.sub(_FILE_NAME, lambda name: "" if name[0] in files else name[0], description)
-        return _words(text) - COMMON_WORDS
-    code = edit["new"] or edit["added"] or edit["removed"] or ""
-    words = _words(code) | set(re.findall(r"[-+*/%<>!&|?][-+*/%<>!&|?=]*|==+", code))
-    return {f"without {word}" for word in words} if edit["removed"] else words
-
-
-def _words(text: str) -> set[str]:
+def _words(text: str, left_out: set[str]) -> set[str]:
+    text = re.sub(_FILE_NAME, lambda name: "" if name[0] in left_out else name[0], text)
     # Most Chinese and Japanese words are two characters long.
-    return {word.casefold() for word in split_words(text, span=2)}
+    return {word.casefold() for word in split_words(text, span=2)} - COMMON_WORDS
