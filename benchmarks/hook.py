@@ -19,8 +19,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from unstuck.clients.hook import CLIENTS
-from unstuck.clients.rehearsal import Rehearsal
+from unstuck.clients import load, names_with
+from unstuck.clients.self_test import ShellCall
 
 TARGET = 6
 BARE = "python -c pass"
@@ -67,7 +67,7 @@ def measure(home: Path, rounds: int) -> dict[str, list[float]]:
     times = defaultdict(list)
     for number in range(rounds + 1):
         times[BARE].append(run([sys.executable, "-c", "pass"])[0])
-        for client in CLIENTS:
+        for client in names_with("hooks"):
             payload = json.dumps(failing_call(client, home, f"{client}-{number}"))
             command = installed.replace("hook codex", f"hook {client}")
             times[f"hook {client}"].append(run(["sh", "-c", command], payload)[0])
@@ -79,7 +79,7 @@ def measure(home: Path, rounds: int) -> dict[str, list[float]]:
 
 
 def failing_call(client: str, home: Path, conversation: str) -> dict:
-    payload = Rehearsal(client, str(home), conversation).returned(0, CHECK, OUTPUT)
+    payload = load(client, "self_test").after(ShellCall(str(home), conversation, 0, CHECK), OUTPUT)
     if client == "codex":
         call_id = payload["tool_use_id"]
         item = {"type": "CommandExecution", "id": call_id, "aggregated_output": OUTPUT}

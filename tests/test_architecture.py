@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import subprocess
 import sys
 
@@ -9,12 +10,15 @@ import pytest
 
 import unstuck
 from tests.support.programs import ROOT
+from unstuck import clients
+from unstuck.clients.self_test import scratch_loop
 
+CLIENTS = ROOT / "src/unstuck/clients"
 PURE_PACKAGES = ("recognize", "gate", "advice")
 MAY_BE_IMPORTED_BY_PURE_CODE = {
     *("_blake2", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
     *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "zlib"),
-    *("importlib", "tree_sitter"),  # the first only loads the grammar
+    *("tree_sitter", "tree_sitter_bash"),
 }
 
 
@@ -67,3 +71,43 @@ def test_a_hooks_usual_path_imports_nothing_heavy(project, tmp_path):
 
 def test_the_public_names_are_few():
     assert unstuck.__all__ == ["__version__"]
+
+
+def test_the_list_of_clients_is_the_folders():
+    folders = {file.parent.name for file in CLIENTS.glob("*/__init__.py")}
+    assert sorted(clients.NAMES) == sorted(folders)
+
+
+@pytest.mark.parametrize("name", clients.NAMES)
+def test_a_client_installs_under_its_name_and_can_test_its_hooks(name):
+    client = clients.load(name, "install").CLIENT
+    assert client.name == name
+    assert client.has_hooks == (name in clients.names_with("hooks"))
+    assert client.has_hooks == (name in clients.names_with("self_test"))
+
+
+def test_no_code_outside_the_clients_folders_names_a_client():
+    packages = tuple(f"unstuck.clients.{name}" for name in clients.NAMES)
+    for file in (ROOT / "src/unstuck").rglob("*.py"):
+        if file.parent.parent == CLIENTS or file == CLIENTS / "__init__.py":
+            continue
+        tree = ast.parse(file.read_bytes())
+        assert not [module for module in imported_by(tree) if module.startswith(packages)], file
+        texts = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+        assert not texts & set(clients.NAMES) - {"cursor"}, file  # MCP's lists have a cursor
+
+
+@pytest.mark.parametrize("name", clients.names_with("hooks"))
+def test_a_hook_imports_nothing_of_another_client_and_nothing_of_setup(name, project):
+    script = (
+        "import sys; from unstuck.clients.hook import answer; "
+        "answer(sys.argv[1:], sys.stdin.buffer.read()); print(*sys.modules)"
+    )
+    payload = json.dumps(scratch_loop(name, str(project), 1)[0])
+    modules = subprocess.check_output(
+        [sys.executable, "-c", script, name], input=payload, text=True, timeout=60
+    ).split()
+    inside = [module for module in modules if re.match(r"unstuck\.clients\.\w+\.", module)]
+    assert f"unstuck.clients.{name}.hooks" in inside
+    assert {module.split(".")[2] for module in inside} == {name}
+    assert not {"unstuck.setup", "unstuck.replay"} & set(modules)

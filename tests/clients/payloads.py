@@ -4,7 +4,7 @@ import json
 
 from tests.support.programs import ROOT
 from unstuck.clients import hook
-from unstuck.clients.rehearsal import scratch_loop
+from unstuck.clients.self_test import scratch_loop
 
 DATA = ROOT / "tests/data/clients"
 

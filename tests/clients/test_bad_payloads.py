@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from tests.clients.payloads import DATA, block, send
 from tests.support.programs import unstuck
-from unstuck.clients import hook
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients import hook, names_with
+from unstuck.clients.self_test import is_denial, scratch_loop
 
-every_client = pytest.mark.parametrize("client", hook.CLIENTS)
+every_client = pytest.mark.parametrize("client", names_with("hooks"))
 
 texts = st.text(st.characters(), max_size=20)  # lone surrogates and NUL included
 json_values = st.recursive(

@@ -4,8 +4,8 @@ import pytest
 
 from tests.clients.payloads import block, captured, events, send
 from unstuck.calls import Outcome
-from unstuck.clients import claude
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients.claude import hooks as claude
+from unstuck.clients.self_test import is_denial, scratch_loop
 
 
 def only_event(name, **changes):
@@ -65,7 +65,7 @@ def test_a_structured_result_is_read_from_its_json():
 def test_its_own_search_lifts_a_block(project):
     next_fix = block("claude", project)
     session = {key: next_fix[key] for key in ("session_id", "cwd")}
-    query = {"query": "No module named rehearsal"}
+    query = {"query": "No module named frobnicate"}
 
     send("claude", captured("claude", "web_search.PostToolUse", **session, tool_input=query))
 

@@ -4,9 +4,9 @@ import pytest
 
 from tests.clients.payloads import DATA, Notes, block, captured, events, send
 from unstuck.calls import Outcome
-from unstuck.clients import codex
+from unstuck.clients.codex import hooks as codex
 from unstuck.clients.events import Calling
-from unstuck.clients.rehearsal import is_denial
+from unstuck.clients.self_test import is_denial
 
 ROLLOUT = str(DATA / "codex/rollout.jsonl")
 
@@ -114,12 +114,12 @@ def test_a_half_written_line_waits_for_the_next_hook(tmp_path):
 
 def test_only_a_hosted_search_made_after_the_block_lifts_it(project, tmp_path):
     transcript = tmp_path / "rollout.jsonl"
-    early = search_line("ws_1", "No module named rehearsal")
+    early = search_line("ws_1", "No module named frobnicate")
     transcript.write_text(early)
     next_fix = block("codex", project, transcript_path=str(transcript))
     assert is_denial("codex", send("codex", next_fix))
 
-    transcript.write_text(early + search_line("ws_2", "No module named rehearsal"))
+    transcript.write_text(early + search_line("ws_2", "No module named frobnicate"))
 
     assert not is_denial("codex", send("codex", next_fix | {"tool_use_id": "later"}))
 

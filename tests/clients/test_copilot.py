@@ -5,9 +5,9 @@ import pytest
 
 from tests.clients.payloads import block, captured, events, send
 from unstuck.calls import Outcome
-from unstuck.clients import copilot
+from unstuck.clients.copilot import hooks as copilot
 from unstuck.clients.events import Prompted
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients.self_test import is_denial, scratch_loop
 
 
 def only_event(name, **changes):

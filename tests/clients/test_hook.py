@@ -7,10 +7,10 @@ import pytest
 
 from tests.clients.payloads import block, captured, send
 from tests.support.programs import UNSTUCK, unstuck
-from unstuck.clients import hook
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients import names_with
+from unstuck.clients.self_test import is_denial, scratch_loop
 
-every_client = pytest.mark.parametrize("client", hook.CLIENTS)
+every_client = pytest.mark.parametrize("client", names_with("hooks"))
 
 
 @every_client

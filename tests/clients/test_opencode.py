@@ -8,9 +8,9 @@ import pytest
 from tests.clients.payloads import Notes, block, captured, events
 from tests.support.programs import UNSTUCK
 from unstuck.calls import Outcome
-from unstuck.clients import opencode
 from unstuck.clients.events import Prompted, Spawned
-from unstuck.clients.wiring import opencode_plugin
+from unstuck.clients.opencode import hooks as opencode
+from unstuck.clients.opencode.install import plugin_source
 
 CALL_THE_PLUGIN = """
 import { Unstuck } from "./plugin.mjs"
@@ -35,7 +35,7 @@ def message(session, *parts):
 def through_plugin(command, payload, folder):
     if not shutil.which("node"):
         pytest.skip("the plugin needs Node.js")
-    (folder / "plugin.mjs").write_text(opencode_plugin(command))
+    (folder / "plugin.mjs").write_text(plugin_source(command))
     node = ["node", "--input-type=module", "--eval", CALL_THE_PLUGIN, json.dumps(payload)]
     return subprocess.check_output(node, cwd=folder, encoding="utf-8", timeout=60).strip()
 

@@ -1,12 +1,15 @@
+import io
 import json
 
 import pytest
 
 from tests.clients.payloads import DATA
 from unstuck.calls import Outcome
+from unstuck.clients.claude import transcripts as claude
+from unstuck.clients.codex import transcripts as codex
 from unstuck.recognize.intent import read_call
+from unstuck.replay.recording import Recording
 from unstuck.replay.runs import Prompt, RecordingError
-from unstuck.replay.transcripts import claude, codex
 
 READERS = {"codex_direct": codex, "codex_code_mode": codex, "claude": claude}
 every_transcript = pytest.mark.parametrize("name", READERS)
@@ -17,8 +20,13 @@ def records(name):
     return [json.loads(line) for line in lines]
 
 
+def recording(records):
+    return Recording(io.BytesIO("\n".join(map(json.dumps, records)).encode()), "test")
+
+
 def read(reader, records):
-    return list(reader.read_transcript(enumerate(records, 1)))
+    [run] = reader.read_runs(recording(records))
+    return list(run.items)
 
 
 def exchange(kind, call_id, output, **request):
@@ -30,7 +38,7 @@ def exchange(kind, call_id, output, **request):
 
 @every_transcript
 def test_only_its_own_reader_recognises_a_transcript(name):
-    first = records(name)[0]
+    first = recording(records(name))
 
     assert [reader for reader in (codex, claude) if reader.recognises(first)] == [READERS[name]]
 
@@ -39,10 +47,10 @@ def test_only_its_own_reader_recognises_a_transcript(name):
 def test_each_call_that_ran_is_read_once_and_in_order(name):
     prompt, _read_file, *exchanges = read(READERS[name], records(name))
 
-    assert prompt == Prompt("Fix app.py.")
+    assert prompt.text == "Fix app.py."
     rejected, failed, edited = ("edit", None, True), ("shell", 1, False), ("edit", None, False)
     searched = ("search", None, False)
-    assert [(call.role, *outcome[1:3]) for call, outcome in exchanges[:12]] == [
+    assert [(call.role, *outcome[1:3]) for call, outcome, _ in exchanges[:12]] == [
         rejected,
         *[failed, edited] * 4,
         *[searched] * 2,
@@ -81,7 +89,7 @@ def test_a_polled_command_and_a_sandbox_denial_are_read_once(itemised):
 def test_an_older_codex_is_read_from_what_the_model_was_shown(output):
     arguments = json.dumps({"command": ["bash", "-lc", "make"]})
 
-    [(call, outcome)] = read(
+    [(call, outcome, _)] = read(
         codex, exchange("function_call", "c1", output, name="shell", arguments=arguments)
     )
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.setup.samples import load, save
 from tests.support.programs import UNSTUCK, npm_program, unstuck
-from unstuck.clients.rehearsal import scratch_loop
+from unstuck.clients.self_test import scratch_loop
 from unstuck.settings.locations import locate
 from unstuck.setup.doctor import listing
 from unstuck.setup.own_files import launcher_path

@@ -14,7 +14,7 @@ import pytest
 
 from tests.setup.samples import command_of, load, save, servers_in
 from tests.support.programs import UNSTUCK
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.settings.locations import locate
 from unstuck.setup.own_files import launcher_path
 

@@ -3,12 +3,13 @@
 import click
 
 from unstuck.cli.options import with_locations
-from unstuck.clients.hook import CLIENTS, run_hook
+from unstuck.clients import names_with
+from unstuck.clients.hook import run_hook
 from unstuck.settings.locations import Locations
 
 
 @click.command()
-@click.argument("client", type=click.Choice(CLIENTS))
+@click.argument("client", type=click.Choice(names_with("hooks")))
 @with_locations
 def hook(client: str, locations: Locations) -> None:
     """Answer one of a client's hook events.

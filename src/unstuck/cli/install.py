@@ -14,10 +14,15 @@ from unstuck.cli.paragraphs import print_hanging
 from unstuck.cli.screen import console
 from unstuck.settings.locations import Locations
 from unstuck.setup import SetupError, files, search
-from unstuck.setup.clients import CLIENTS
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.configured import read_configured
-from unstuck.setup.discovery import every_client, is_installed, project_here, recorded_clients
+from unstuck.setup.discovery import (
+    CLIENTS,
+    every_client,
+    is_installed,
+    project_here,
+    recorded_clients,
+)
 from unstuck.setup.installing import plan_install
 from unstuck.setup.own_files import config_text
 from unstuck.setup.plan import Plan
@@ -36,7 +41,7 @@ _project = click.option(
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
-@click.command()
+@click.command(epilog=f"Clients: {', '.join(CLIENTS)}.")
 @client_names
 @_project
 @click.option(
@@ -51,8 +56,7 @@ def install(
 ) -> None:
     """Put the gate on a client.
 
-    CLIENT is codex, copilot, opencode, claude, cursor, windsurf or cline. Without one, every
-    client found on this machine is set up. Running it again is safe.
+    Without a CLIENT, every client found on this machine is set up. Running it again is safe.
 
     \b
     Examples:

@@ -1,6 +1,34 @@
-"""The door for a client's built-in tools, which no proxy sees.
+"""One folder for each client. To add a client, make its folder and list it in `NAMES`.
 
-A client starts `unstuck hook CLIENT` around each tool call. `hook` runs that process, one adapter
-per client turns the payload into `events` and the gate's reply into the client's format, and
-`wiring` tells `install` and `doctor` how to connect and try each one.
+A folder holds these modules, each imported only by the command that needs it:
+
+    install      where its settings are; `CLIENT` is a `setup.client.Client`. The only required one.
+    hooks        its payloads and replies: an `events.Adapter`
+    self_test    a shell call in its payloads, for `doctor`: a `self_test.SelfTest`
+    quirks       how it treats an MCP server; `QUIRKS` is a `quirks.ClientQuirks`
+    transcripts  its recorded sessions: a `replay.recording.TranscriptReader`
+
+A client that also runs other clients' hook files says so in its `__init__`: see `borrowing`.
 """
+
+import importlib
+from typing import Any, Literal
+
+NAMES = ("codex", "copilot", "opencode", "claude", "cursor", "windsurf", "cline")
+
+Part = Literal["install", "hooks", "self_test", "quirks", "transcripts"]
+
+
+def load(client: str, part: Part) -> Any:
+    return importlib.import_module(f"{__name__}.{client}.{part}")
+
+
+def names_with(part: Part) -> list[str]:
+    from importlib.util import find_spec
+
+    return [client for client in NAMES if find_spec(f"{__name__}.{client}.{part}")]
+
+
+def load_all(part: Part) -> dict[str, Any]:
+    """This module of every client that has it, by the client's name."""
+    return {client: load(client, part) for client in names_with(part)}

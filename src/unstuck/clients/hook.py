@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import importlib
 import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import TYPE_CHECKING, NoReturn
 
 from unstuck.calls import SILENCE, Caller, Reply, Role
+from unstuck.clients import NAMES, load, names_with
+from unstuck.clients.borrowing import sender_of
 from unstuck.clients.events import Adapter, Calling, Event, Payload, Prompted, Returned, Spawned
 from unstuck.settings import ConfigError
 
@@ -24,10 +25,7 @@ if TYPE_CHECKING:
     from unstuck.guard import Guard
     from unstuck.settings.locations import Locations
 
-CLIENTS = ("codex", "claude", "copilot", "opencode")
 LARGEST_PAYLOAD = 64 * 1024 * 1024  # bytes
-
-_USAGE = f"usage: unstuck hook {{{'|'.join(CLIENTS)}}} [--config FILE] [--state-dir DIR]"
 
 
 def run_hook(argv: Sequence[str]) -> NoReturn:
@@ -49,12 +47,13 @@ def answer(argv: Sequence[str], received: bytes) -> str:
     try:
         client, options = _read_arguments(argv)
     except ValueError:
-        _tell(f"unstuck: this call was allowed unchecked; {_USAGE}")
+        usage = f"hook {{{'|'.join(names_with('hooks'))}}} [--config FILE] [--state-dir DIR]"
+        _tell(f"unstuck: this call was allowed unchecked; usage: unstuck {usage}")
         return ""
     with contextlib.closing(_Gate(options, client)) as gate:
         try:
             payload = _parse(received)
-            adapter = _adapter_for(client, payload)
+            adapter: Adapter = load(sender_of(payload, client), "hooks")
             caller = adapter.read_caller(payload)
             if "\0" in caller.directory:
                 raise ValueError("its folder's name holds a NUL")
@@ -149,7 +148,7 @@ def _read_arguments(argv: Sequence[str]) -> tuple[str, dict[str, str]]:
             options[flag] = value or next(words, "")
         else:
             clients.append(word)
-    if len(clients) != 1 or clients[0] not in CLIENTS or not all(options.values()):
+    if len(clients) != 1 or clients[0] not in NAMES or not all(options.values()):
         raise ValueError(argv)
     return clients[0], options
 
@@ -161,13 +160,6 @@ def _parse(received: bytes) -> Payload:
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
     return payload
-
-
-def _adapter_for(client: str, payload: Payload) -> Adapter:
-    # Copilot also runs the hooks in a project's `.claude/settings.json`, with its own payloads.
-    if client == "claude" and "timestamp" in payload and "transcript_path" not in payload:
-        client = "copilot"
-    return cast(Adapter, importlib.import_module(f"unstuck.clients.{client}"))
 
 
 def _merged(replies: Sequence[Reply]) -> Reply:

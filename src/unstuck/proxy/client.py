@@ -8,8 +8,8 @@ from typing import Protocol
 import anyio
 
 from unstuck import __version__
+from unstuck.clients.quirks import ClientQuirks, quirks_of
 from unstuck.proxy import limits
-from unstuck.proxy.known_clients import Habits, habits_of
 from unstuck.proxy.link import Link
 from unstuck.proxy.protocol import (
     CANCELLED,
@@ -72,8 +72,8 @@ class Client:
         return text_at(self.hello.get("clientInfo"), "name")
 
     @property
-    def habits(self) -> Habits:
-        return habits_of(self.name)
+    def quirks(self) -> ClientQuirks:
+        return quirks_of(self.name)
 
     @property
     def capabilities(self) -> Json:

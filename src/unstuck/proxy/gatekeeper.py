@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from unstuck.calls import Call, Caller, Outcome, Role
+from unstuck.clients.quirks import call_id_keys, conversation_keys, conversation_variables
 from unstuck.guard import Guard
 from unstuck.guard.tools import INSTRUCTIONS, TOOL_NAMES
 from unstuck.proxy.catalog import Entry
 from unstuck.proxy.client import Client
-from unstuck.proxy.known_clients import CALL_ID_KEYS, CONVERSATION_KEY, conversation_variables
 from unstuck.proxy.protocol import Json, object_at, text_at
 from unstuck.proxy.requests import Request, report_bug
 from unstuck.proxy.results import add_notice, text_result
@@ -119,13 +119,13 @@ class Gatekeeper:
         _tell_person(verdict.for_person)
         if not verdict.notice:
             return None
-        structured = self._client.habits.shows_only_structured_content
+        structured = self._client.quirks.shows_only_structured_content
         return partial(add_notice, notice=verdict.notice, in_structured_content=structured)
 
     def _caller(self, request: Request) -> Caller:
+        named = [text_at(request.meta, key) for key in conversation_keys()]
         inherited = map(os.environ.get, conversation_variables(self._client.name))
-        named = text_at(request.meta, CONVERSATION_KEY) or next(filter(None, inherited), "")
-        return Caller(self._directory, named)
+        return Caller(self._directory, next(filter(None, [*named, *inherited]), ""))
 
 
 def _role(listed_name: str, entry: Entry, arguments: Json | None) -> Role:
@@ -140,7 +140,7 @@ def _role(listed_name: str, entry: Entry, arguments: Json | None) -> Role:
 
 
 def _call_id(request: Request) -> str:
-    return next(filter(None, (text_at(request.meta, key) for key in CALL_ID_KEYS)), "")
+    return next(filter(None, (text_at(request.meta, key) for key in call_id_keys())), "")
 
 
 def _tell_person(line: str) -> None:

@@ -83,7 +83,7 @@ def open_as(request: Request, server: Upstream, client: Client) -> None:
             request.succeed({**greeting.reply.result, "protocolVersion": _legacy_version(request)})
         else:
             request.answer(greeting.reply)
-    elif modern and "roots" in client.capabilities and client.habits.falls_back_to_initialize:
+    elif modern and "roots" in client.capabilities and client.quirks.falls_back_to_initialize:
         # Legacy servers ask for roots as they start, when no bridge could ask the client.
         request.fail(METHOD_NOT_FOUND, "Method not found")
     else:

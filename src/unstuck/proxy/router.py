@@ -221,7 +221,7 @@ class Router:
         if params.pop("cursor", None):
             request.fail(INVALID_PARAMS, "Unknown cursor: this list has only one page.")
             return
-        patient = self._client.habits.ignores_list_changes and listing is self._tools
+        patient = self._client.quirks.ignores_list_changes and listing is self._tools
         seconds = limits.LONG_START_SECONDS if patient else limits.START_SECONDS
         listing.client_is_current = False
         await listing.update(self._deadline(seconds), params)

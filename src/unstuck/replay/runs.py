@@ -9,17 +9,26 @@ from unstuck.calls import Call, Outcome
 class Exchange(NamedTuple):
     call: Call
     outcome: Outcome
+    at: float | None = None
+    """When the result came, in seconds since the epoch."""
 
 
 class Prompt(NamedTuple):
     """A message from the user."""
 
     text: str
+    at: float | None = None
 
 
 class Run(NamedTuple):
     id: str
     items: Iterable[Exchange | Prompt]
+    client: str = ""
+    project: str = ""
+    """The folder in which the agent worked."""
+    conversation: str = ""
+    """The client's id for it. A subagent's run has that of the conversation which it works for."""
+    is_subagent: bool = False
 
 
 class RecordingError(ValueError):

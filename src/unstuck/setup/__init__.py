@@ -1,8 +1,8 @@
 """Putting the gate on a client, taking it off again, and checking that it works.
 
-`clients/` says which files each client reads and which `parts/` belong in them. A part adds
-itself to a file's text or takes itself out, through `editors/`, which keep all other text as it
-is. `plan` turns that into changes without writing any; `record` writes them, with backups.
+A client's `install` module says which files it reads and which `parts/` belong in them. A part
+adds itself to a file's text or takes itself out, through `editors/`, which keep all other text as
+it is. `plan` turns that into changes without writing any; `record` writes them, with backups.
 """
 
 

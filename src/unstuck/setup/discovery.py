@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+from unstuck.clients import load_all
 from unstuck.settings.locations import Locations
 from unstuck.setup import SetupError, files
-from unstuck.setup.clients import CLIENTS
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.parts.rules import RulesFile
 from unstuck.setup.parts.targets import Target
 from unstuck.setup.record import Record
 from unstuck.store.projects import find_project
+
+CLIENTS: dict[str, type[Client]] = {
+    name: install.CLIENT for name, install in load_all("install").items()
+}
 
 
 def project_here() -> Path | None:

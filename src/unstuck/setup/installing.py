@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unstuck.settings.locations import Locations
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.own_files import config_text, launcher_path, launcher_text
 from unstuck.setup.parts.targets import Target
 from unstuck.setup.plan import Change, Plan

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.own_files import data_folder
 
 

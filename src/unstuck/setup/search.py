@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 
 HOW_TO_ADD = (
     'For one that needs no key, run `pipx install "ddgs[mcp]"` and have unstuck\'s config '

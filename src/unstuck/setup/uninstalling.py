@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.discovery import every_client, is_installed, used_paths
 from unstuck.setup.installing import CONFIG_SUMMARY, LAUNCHER_SUMMARY
 from unstuck.setup.own_files import config_text, launcher_path

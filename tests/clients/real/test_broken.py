@@ -5,7 +5,10 @@ import site
 import venv
 from pathlib import Path
 
-from tests.clients.real.drivers import Claude, Codex, Copilot, OpenCode
+from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.codex import Codex
+from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.opencode import OpenCode
 from tests.clients.real.model import FINDING
 from tests.clients.real.steps import (
     ERROR,

@@ -5,7 +5,11 @@ import json
 import pytest
 
 from tests.clients.real.agent import ClientEnded
-from tests.clients.real.drivers import Claude, Codex, CodexCodeMode, Copilot, OpenCode
+from tests.clients.real.drivers import EVERY_CLIENT
+from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.codex import Codex, CodexCodeMode
+from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.opencode import OpenCode
 from tests.clients.real.steps import (
     CHECK,
     ERROR,
@@ -21,7 +25,7 @@ from tests.clients.real.steps import (
 from tests.support.programs import ROOT, UNSTUCK, npm_program
 
 
-@for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(*EVERY_CLIENT)
 def test_the_fourth_fix_is_refused_until_the_agent_has_searched(client):
     if not client.has_own_search:
         add_search_server(client)
@@ -52,7 +56,7 @@ def test_the_fourth_fix_is_refused_until_the_agent_has_searched(client):
         assert agent.finish() == 0
 
 
-@for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(*EVERY_CLIENT)
 def test_healthy_work_is_never_refused_and_passes_an_unattended_job(client):
     modules = [f"missing_{letter}" for letter in "abcde"]
     imports = "".join(f"import {module}\n" for module in modules)

@@ -6,7 +6,10 @@ import subprocess
 import pytest
 import tomlkit
 
-from tests.clients.real.drivers import Claude, Codex, CodexCodeMode, Copilot, OpenCode
+from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.codex import Codex, CodexCodeMode
+from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.opencode import OpenCode
 from tests.clients.real.steps import for_each
 from tests.support.programs import UNSTUCK
 

@@ -5,7 +5,10 @@ import tomllib
 
 import tomlkit
 
-from tests.clients.real.drivers import Claude, Codex, CodexCodeMode, Copilot, OpenCode
+from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.codex import Codex, CodexCodeMode
+from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.opencode import OpenCode
 from tests.clients.real.model import FINDING
 from tests.clients.real.offline import URL
 from tests.clients.real.steps import (

@@ -13,7 +13,7 @@ from unstuck.settings.locations import Locations
 from unstuck.settings.policy import check_policy
 from unstuck.settings.servers import Server, load_servers
 from unstuck.setup import SetupError, files, search
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.configured import Configured, read_configured
 from unstuck.setup.discovery import every_client, is_installed, project_here, recorded_clients
 from unstuck.setup.doctor import Finding

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.commands import installed_locations
 from unstuck.setup.doctor import Finding
-from unstuck.setup.doctor.rehearsing import gate_server_fault, hook_fault
+from unstuck.setup.doctor.self_tests import gate_server_fault, hook_fault
 from unstuck.setup.parts.rules import RulesFile
 from unstuck.setup.parts.servers import SERVER_NAME
 

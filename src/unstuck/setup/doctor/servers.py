@@ -8,7 +8,7 @@ from typing import get_args
 
 from unstuck.calls import Role
 from unstuck.settings.servers import Server
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.listing import Listing, Probe
 

@@ -1,9 +1,8 @@
 """One command hook for each of a client's events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from unstuck.clients.wiring import HOOK_EVENTS
 from unstuck.setup.commands import Commands, is_our_hook
 from unstuck.setup.editors.document import Document, Keys
 
@@ -14,6 +13,8 @@ _TIMEOUT_SECONDS = 30
 class Hooks:
     client: str
     commands: Commands
+    events: Mapping[str, str]
+    """The events to register, each with its matcher or ""."""
     grouped: bool = True
     """Handlers sit in groups that share a matcher. Copilot's stand directly under the event."""
 
@@ -32,7 +33,7 @@ class Hooks:
         present = {keys[1]: keys for keys in self.handlers(document)}
         if not self.grouped and document.get(("version",)) is None:
             document.set(("version",), 1)
-        for event, matcher in HOOK_EVENTS[self.client].items():
+        for event, matcher in self.events.items():
             if keys := present.get(event):
                 document.set((*keys, "command"), line)
                 alone = self.grouped and len(_members(document, keys[:-1])) == 1

@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Where Codex CLI keeps its settings, and what `install` puts there."""
 
 import hashlib
 import json
@@ -9,13 +9,15 @@ from pathlib import Path
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import first_read
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
 from unstuck.store.projects import find_project
+
+HOOK_EVENTS = dict.fromkeys(("PreToolUse", "PostToolUse", "UserPromptSubmit"), "")
 
 # Codex hands a server only the variables that its entry names, but a hook all of them.
 _OVERRIDES = tuple(f"UNSTUCK_GATE__{field.upper()}" for field in Rules._fields)
@@ -66,7 +68,9 @@ class Codex(Client):
         rules = (self.project or self.folder) / "AGENTS.md"
         return [
             SettingsFile(self._settings / "config.toml", [StartupGrace(), servers]),
-            SettingsFile(self._settings / "hooks.json", [Hooks(self.name, self.commands)]),
+            SettingsFile(
+                self._settings / "hooks.json", [Hooks(self.name, self.commands, HOOK_EVENTS)]
+            ),
             *first_read(rules.with_name("AGENTS.override.md"), rules, default=rules),
         ]
 
@@ -90,7 +94,7 @@ class Codex(Client):
             return [Obstacle("it skips the settings of a project that it doesn't trust", fix)]
         path = self._settings / "hooks.json"
         hooks = read_settings(path)
-        for keys in Hooks(self.name, self.commands).handlers(hooks):
+        for keys in Hooks(self.name, self.commands, HOOK_EVENTS).handlers(hooks):
             position, digest = _identity(hooks, keys)
             state = config.expect(("hooks", "state"), {})
             trust = state.get(f"{path}:{position}") or state.get(f"{files.real(path)}:{position}")
@@ -115,3 +119,6 @@ def _identity(hooks: Document, keys: Keys) -> tuple[str, str]:
     text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return f"{name}:{group}:{index}", f"sha256:{digest}"
+
+
+CLIENT = Codex

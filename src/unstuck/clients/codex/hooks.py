@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from unstuck.calls import Call, Caller, Outcome, Reply
-from unstuck.clients import rollout
+from unstuck.clients.codex import rollout
 from unstuck.clients.events import Calling, Context, Event, Payload, Prompted, Returned
 from unstuck.clients.reading import (
     content_text,

@@ -1,4 +1,4 @@
-"""What each client's module provides."""
+"""What each client's `install` module provides."""
 
 import os
 import shutil

@@ -6,22 +6,28 @@ model sent and was shown.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
 from unstuck.calls import Call, Outcome
-from unstuck.clients import rollout
+from unstuck.clients.codex import rollout
+from unstuck.clients.codex.install import Codex
 from unstuck.clients.events import Returned
 from unstuck.clients.reading import content_text, json_object, persons_words
-from unstuck.replay.runs import Exchange, Prompt
-from unstuck.replay.transcripts.records import Record, read_each
+from unstuck.replay.recording import Record, Recording, read_each
+from unstuck.replay.runs import Exchange, Prompt, Run
 
 _SHELLS = ("exec_command", "shell", "shell_command")
 _ENDED = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 
 
-def recognises(first_record: Record) -> bool:
-    return "payload" in first_record and first_record.get("type") in (
+def find_transcripts() -> Iterator[Path]:
+    return Codex.usual_folder().glob("*sessions/**/*.jsonl")
+
+
+def recognises(recording: Recording) -> bool:
+    return "payload" in recording.first and recording.first.get("type") in (
         "session_meta",
         "turn_context",
         "event_msg",
@@ -29,8 +35,15 @@ def recognises(first_record: Record) -> bool:
     )
 
 
-def read_transcript(records: Iterable[tuple[int, Record]]) -> Iterator[Exchange | Prompt]:
-    return read_each(records, _Session().read)
+def read_runs(recording: Recording) -> Iterator[Run]:
+    start = recording.first["payload"] if isinstance(recording.first["payload"], dict) else {}
+    yield Run(
+        recording.name,
+        read_each(recording.records(), _Session().read),
+        project=start.get("cwd", ""),
+        conversation=start.get("session_id") or start.get("id", ""),
+        is_subagent=start.get("thread_source") == "subagent",
+    )
 
 
 class _Session:

@@ -1,26 +1,39 @@
 """Claude Code's transcripts, from `~/.claude/projects/`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from pathlib import Path
 
 from unstuck.calls import Call, Outcome
-from unstuck.clients import claude
+from unstuck.clients.claude import hooks
+from unstuck.clients.claude.install import Claude
 from unstuck.clients.reading import content_text, persons_words, server_call
-from unstuck.replay.runs import Exchange, Prompt
-from unstuck.replay.transcripts.records import Record, read_each
+from unstuck.replay.recording import Record, Recording, read_each
+from unstuck.replay.runs import Exchange, Prompt, Run
 
 # A hook, a permission rule or the person stopped the call, so it never ran.
 _NOT_RUN = re.compile(r"PreToolUse:|The user doesn't want|\[Request interrupted|Permission to use")
 
 
-def recognises(first_record: Record) -> bool:
-    return "type" in first_record and not first_record.keys().isdisjoint(
+def find_transcripts() -> Iterator[Path]:
+    return Claude.usual_folder().glob("projects/**/*.jsonl")
+
+
+def recognises(recording: Recording) -> bool:
+    return "type" in recording.first and not recording.first.keys().isdisjoint(
         ("sessionId", "leafUuid", "messageId", "parentUuid")
     )
 
 
-def read_transcript(records: Iterable[tuple[int, Record]]) -> Iterator[Exchange | Prompt]:
-    return read_each(records, _Session().read)
+def read_runs(recording: Recording) -> Iterator[Run]:
+    start = next((record for record in recording.opening() if "cwd" in record), {})
+    yield Run(
+        recording.name,
+        read_each(recording.records(), _Session().read),
+        project=start.get("cwd", ""),
+        conversation=start.get("sessionId", ""),
+        is_subagent=bool(start.get("isSidechain")),
+    )
 
 
 class _Session:
@@ -47,10 +60,10 @@ class _Session:
 
     def _call(self, use: Record, directory: str) -> Call:
         name = use["name"]
-        if name.startswith(claude.SERVER_PREFIX):
+        if name.startswith(hooks.SERVER_PREFIX):
             return server_call(name, use["input"], use["id"], {})
-        if name in claude.BUILT_IN_ROLES:
-            return claude.built_in_call(name, use["input"], use["id"], directory, self._start)
+        if name in hooks.BUILT_IN_ROLES:
+            return hooks.built_in_call(name, use["input"], use["id"], directory, self._start)
         return Call(name, "other", {}, built_in=True, id=use["id"])
 
 
@@ -60,15 +73,15 @@ def _outcome(call: Call, result: Record, record: Record) -> Outcome | None:
         if "toolDenialKind" in record or _NOT_RUN.match(text):
             return None
         error = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-        return claude.read_failure(call, error)
+        return hooks.read_failure(call, error)
     if not call.built_in:
-        return claude.read_success(call, result.get("content"))
+        return hooks.read_success(call, result.get("content"))
     details = record.get("toolUseResult")
-    return claude.read_success(call, details if isinstance(details, dict) else {"stdout": text})
+    return hooks.read_success(call, details if isinstance(details, dict) else {"stdout": text})
 
 
 def _prompted(text: str, record: Record) -> Iterator[Exchange | Prompt]:
-    yield from (Exchange(*returned) for returned in claude.finished_in_background(text))
+    yield from (Exchange(*returned) for returned in hooks.finished_in_background(text))
     by_client = any(map(record.get, ("isSidechain", "isMeta", "isCompactSummary")))
     if (words := persons_words(text)) and not by_client and not _NOT_RUN.match(words):
         yield Prompt(words)

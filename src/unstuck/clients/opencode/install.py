@@ -1,23 +1,30 @@
-"""OpenCode."""
+"""Where OpenCode keeps its settings, and what `install` puts there."""
 
 import json
 import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from importlib import resources
 from pathlib import Path
 
-from unstuck.clients.wiring import opencode_plugin
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client, folder_from
+from unstuck.setup.client import Client, folder_from
 from unstuck.setup.commands import NEVER_FAIL, shell_line
 from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.rules import first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
 
+_PLUGIN_COMMAND = ["unstuck", "hook", "opencode"]
 _HOOK_COMMAND = re.compile(r'\["(?:[^"\\]|\\.)*", "hook", "opencode"(?:, "(?:[^"\\]|\\.)*")*\]')
+
+
+def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
+    """The plugin looks for `command[0]` on PATH, and does nothing without it."""
+    source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
+    return source.replace(json.dumps(_PLUGIN_COMMAND), json.dumps(list(command)))
 
 
 class Approvals:
@@ -65,7 +72,7 @@ class OpenCode(Client):
         fallback = (self.project or Path.home() / ".claude") / "CLAUDE.md"
         return [
             *(self._settings(path, with_gate=path == main) for path in (plain, commented)),
-            GeneratedFile(self._plugin, opencode_plugin(self.commands.hook(self.name))),
+            GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name))),
             *first_read(rules, fallback, default=rules),
         ]
 
@@ -86,3 +93,6 @@ class OpenCode(Client):
 
     def has_own_search(self) -> bool:
         return os.environ.get("OPENCODE_ENABLE_EXA", "").lower() in ("1", "true")
+
+
+CLIENT = OpenCode

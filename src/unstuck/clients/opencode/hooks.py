@@ -1,4 +1,4 @@
-"""OpenCode, through `opencode_plugin.js`, which passes on its hooks' arguments as they are.
+"""OpenCode, through `plugin.js`, which passes on its hooks' arguments as they are.
 
 A payload is an event, or a hook's `input` and `output`. The plugin adds only `directory`.
 """

@@ -1,12 +1,13 @@
-"""Claude Code."""
+"""Where Claude Code keeps its settings, and what `install` puts there."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from unstuck.clients.claude import hooks
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
-from unstuck.setup.clients.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
@@ -15,6 +16,15 @@ from unstuck.setup.parts.targets import Part, SettingsFile, Target
 
 # Copilot reads a project's .mcp.json too, so that entry has each client's "never defer" switch.
 SHARED_ENTRY = {"alwaysLoad": True, "deferTools": "never"}
+
+HOOK_EVENTS = {
+    # Leaves out the tools that only read, which are most calls.
+    **dict.fromkeys(
+        ("PreToolUse", "PostToolUse", "PostToolUseFailure"),
+        "|".join([*hooks.BUILT_IN_ROLES, *hooks.SCHEDULERS, f"{hooks.SERVER_PREFIX}.*"]),
+    ),
+    "UserPromptSubmit": "",
+}
 
 
 class Approvals:
@@ -42,7 +52,7 @@ class Claude(Client):
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def targets(self) -> Sequence[Target]:
-        settings: list[Part] = [Hooks(self.name, self.commands), Approvals()]
+        settings: list[Part] = [Hooks(self.name, self.commands, HOOK_EVENTS), Approvals()]
         if self.project:
             servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
             rules = [
@@ -90,3 +100,6 @@ class Claude(Client):
         names = ("settings.local.json", "settings.json")
         local = [project / ".claude" / name for name in names] if project else []
         return [*local, self.folder / "settings.json"]
+
+
+CLIENT = Claude

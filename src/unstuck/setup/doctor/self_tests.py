@@ -6,9 +6,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from unstuck.clients.rehearsal import is_denial, scratch_loop
+from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.settings.servers import Server
-from unstuck.setup.clients.client import Client
+from unstuck.setup.client import Client
 from unstuck.setup.commands import NEVER_FAIL, shell_line
 from unstuck.setup.doctor.listing import DEADLINE_SECONDS, Probe, list_tools
 

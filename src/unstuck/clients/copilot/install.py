@@ -1,15 +1,19 @@
-"""GitHub Copilot CLI."""
+"""Where GitHub Copilot CLI keeps its settings, and what `install` puts there."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from unstuck.clients.claude.install import SHARED_ENTRY
 from unstuck.setup import files
-from unstuck.setup.clients.claude import SHARED_ENTRY
-from unstuck.setup.clients.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+
+HOOK_EVENTS = dict.fromkeys(
+    ("preToolUse", "postToolUse", "postToolUseFailure", "userPromptSubmitted"), ""
+)
 
 _TRUST = "Start Copilot CLI in this project, and trust the folder for good when it asks."
 
@@ -23,7 +27,7 @@ class Copilot(Client):
         return folder_from("COPILOT_HOME", "~/.copilot")
 
     def targets(self) -> Sequence[Target]:
-        hooks = Hooks(self.name, self.commands, grouped=False)
+        hooks = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False)
         if self.project:
             servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
             return [
@@ -61,3 +65,6 @@ class Copilot(Client):
             if not any(project.is_relative_to(files.real(Path(str(path)))) for path in trusted):
                 found.append(Obstacle("it skips the hooks of a folder it doesn't trust", _TRUST))
         return found
+
+
+CLIENT = Copilot

@@ -1,0 +1,11 @@
+"""How Claude Code treats an MCP server."""
+
+from unstuck.clients.quirks import ClientQuirks
+
+QUIRKS = ClientQuirks(
+    mcp_names=("claude-code",),
+    conversation_variable="CLAUDE_CODE_SESSION_ID",
+    call_id_key="claudecode/toolUseId",
+    shows_only_structured_content=True,
+    falls_back_to_initialize=True,
+)

@@ -1,0 +1,12 @@
+"""How Codex CLI treats an MCP server."""
+
+from unstuck.clients.quirks import ClientQuirks
+
+QUIRKS = ClientQuirks(
+    mcp_names=("codex-mcp-client",),
+    conversation_key="sessionId",
+    call_id_key="callId",
+    shows_only_structured_content=True,
+    ignores_list_changes=True,
+    falls_back_to_initialize=True,
+)
