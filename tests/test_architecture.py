@@ -16,7 +16,7 @@ from unstuck.clients.self_test import scratch_loop
 CLIENTS = ROOT / "src/unstuck/clients"
 PURE_PACKAGES = ("recognize", "gate", "advice")
 MAY_BE_IMPORTED_BY_PURE_CODE = {
-    *("_blake2", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
+    *("hashlib", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
     *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "zlib"),
     *("tree_sitter", "tree_sitter_bash"),
 }

@@ -8,8 +8,9 @@ WriteKind = Literal[
     "debug",  # only adds or removes debug output
     "prose",  # documentation, notes, comments, commit messages, a formatter's layout
     "capture",  # a command's output saved to a file
-    "baseline",  # sets work aside to look at the state before it: `git stash`, `git restore`
+    "baseline",  # sets work aside for a while, to look at the state before it: `git stash`
     "restore",  # brings that work back: `git stash pop`
+    "revert",  # goes back to committed work for good: `git restore`, `git checkout main`
 ]
 
 StepKind = Literal[
@@ -57,6 +58,8 @@ class Step(NamedTuple):
     """It stands behind a condition, so a clean end doesn't show that it ran."""
     directory: str = ""
     """Where it runs, as far as the call says."""
+    script: str = ""
+    """The file that it executes: `a.py` for `python a.py`, and none for `mypy a.py`."""
 
 
 class Action(NamedTuple):

@@ -18,6 +18,8 @@ class Prompt(NamedTuple):
 
     text: str
     at: float | None = None
+    is_step: bool = False
+    """It has a step number of its own. In a transcript only calls do."""
 
 
 class Run(NamedTuple):

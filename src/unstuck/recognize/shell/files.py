@@ -87,7 +87,7 @@ def patch_effect(arguments: list[str], stdin: str | None) -> Effect:
     if has_option(arguments, "", "--dry-run", "--check", "--stat", "--numstat"):
         return change()
     if has_option(arguments, "", "-R", "--reverse"):
-        return change(Write("baseline"))
+        return change(Write("revert"))
     found = read_patch(stdin or "".join(arguments[-1:]))
     return change(writes.unreadable()) if found is None else change(*found)
 

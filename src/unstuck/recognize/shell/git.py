@@ -68,7 +68,7 @@ def read_git(arguments: list[str], stdin: str | None) -> Effect:
         case "config" | "submodule":
             return ENVIRONMENT
         case "reset" if "--hard" in rest:
-            return change(Write("baseline"))
+            return change(Write("revert"))
     if verb in _MOVES_FILES:
         return change(writes.unreadable())
     return CHECK if verb in _CAN_BE_REJECTED else OTHER
@@ -107,13 +107,13 @@ def _is_harmless(options: list[str], verb: str, arguments: list[str]) -> bool:
 
 
 def _stash(verb: str) -> Effect:
-    if verb in ("pop", "apply"):
+    if verb in ("pop", "apply", "drop", "clear"):
         return change(Write("restore"))
-    return OTHER if verb in ("drop", "clear", "create", "store") else change(Write("baseline"))
+    return OTHER if verb in ("create", "store") else change(Write("baseline"))
 
 
 def _checkout(verb: str, arguments: list[str]) -> Effect:
-    """Going back to committed work is a look at the baseline. Taking in other work is a change."""
+    """Going back to committed work is a revert. Taking in other work is a change."""
     names = operands(arguments, ("-s", "--source"))
     revisions = values_of(arguments, "-s", "--source")
     if "--" in arguments:
@@ -123,9 +123,9 @@ def _checkout(verb: str, arguments: list[str]) -> Effect:
         revisions.append(names.pop(0))
     goes_back = all(revision.startswith(_BASELINES) for revision in revisions)
     if not names:
-        return change(Write("baseline" if goes_back else "restore"))
+        return change(Write("revert" if goes_back else "restore"))
     if goes_back and not has_option(arguments, "", "--ours", "--theirs"):
-        return change(*(Write("baseline", path) for path in names))
+        return change(*(Write("revert", path) for path in names))
     return change(*map(writes.unreadable, names))
 
 

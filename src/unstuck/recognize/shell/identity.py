@@ -21,6 +21,16 @@ _DISPLAY_OPTIONS = table("""
 _SELECTORS = table("-k -t -run --run --filter --tests --test --grep -g --testNamePattern -Dtest")
 _MOST_TARGETS = 64
 
+# Programs that execute the file they are given, each with the options that make it only check it.
+_INTERPRETERS = {
+    **dict.fromkeys(("python", "tsx", "ts-node", "bun", "deno", "java", "lua", "julia"), ()),
+    **dict.fromkeys(("Rscript", "pwsh", "powershell", "elixir", "source"), ()),
+    **dict.fromkeys(("bash", "sh", "zsh"), ("-n",)),
+    **dict.fromkeys(("ruby", "perl"), ("-c",)),
+    "node": ("-c", "--check"),
+    "php": ("-l",),
+}
+
 
 def identity_of(found: Invocation, directory: str, script: str) -> str:
     words = [found.program]
@@ -57,6 +67,15 @@ def targets_of(found: Invocation, directory: str, script: str) -> tuple[str, ...
         if word and word != script:
             targets.append(resolve(directory, word) if _is_path(word) else str(word))
     return tuple(dict.fromkeys(targets))
+
+
+def script_of(found: Invocation, targets: tuple[str, ...]) -> str:
+    """Which of its `targets` a program executes, as opposed to compiling or linting it."""
+    runs_a_module = found.module and found.program not in ("pytest", "unittest", "pip")
+    only_checks = _INTERPRETERS.get(found.program)
+    interprets = only_checks is not None and not any(map(found.arguments.__contains__, only_checks))
+    executes = _is_local_script(found) or runs_a_module or interprets
+    return targets[0] if executes and targets else ""
 
 
 def _essentials(found: Invocation) -> list[str]:

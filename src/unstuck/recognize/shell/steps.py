@@ -6,7 +6,7 @@ from unstuck.recognize.actions import Action, Step, Write
 from unstuck.recognize.paths import enter, resolve
 from unstuck.recognize.shell.effects import Effect
 from unstuck.recognize.shell.grammar import Grammar
-from unstuck.recognize.shell.identity import identity_of, targets_of
+from unstuck.recognize.shell.identity import identity_of, script_of, targets_of
 from unstuck.recognize.shell.inner import inner_command
 from unstuck.recognize.shell.limits import DEEPEST_NESTING, MOST_COMMANDS, TooComplexError
 from unstuck.recognize.shell.output import (
@@ -176,6 +176,7 @@ class Walk:
             sets_exit_code=place.sets_exit_code,
             may_be_skipped=place.may_be_skipped,
             directory=directory,
+            script=script_of(found, targets),
         )
         located = [w._replace(path=resolve(directory, w.path)) for w in (*effect.writes, *saved)]
         return _with_writes(step, tuple(located))
