@@ -91,9 +91,10 @@ def test_the_gates_refusal_through_the_proxy_is_not_a_failure(project):
     assert [send("claude", refused | {"tool_use_id": str(n)}) for n in range(4)] == [""] * 4
 
 
-def test_the_configs_roles_reach_a_tool_that_the_client_renamed(project, tmp_path):
+@pytest.mark.parametrize("table", ["[roles]", "[servers.ci]\ncommand = 'ci'\n[servers.ci.roles]"])
+def test_the_configs_roles_reach_a_tool_that_the_client_renamed(project, tmp_path, table):
     config = tmp_path / "config.toml"
-    config.write_text('[servers.ci]\ncommand = "ci"\nroles = { "kick.off" = "shell" }\n')
+    config.write_text(f'{table}\n"kick.off" = "shell"\n')
     next_fix = block("claude", project, "--config", config) | {"tool_input": {}}
 
     def is_refused(tool):

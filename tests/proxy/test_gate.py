@@ -169,11 +169,19 @@ def test_a_config_role_holds_under_a_prefixed_name_in_a_proxy_that_never_listed(
     assert not is_refusal(proxy.call("other__frob"))
 
 
-def test_a_config_role_also_holds_for_a_server_that_is_wrapped_in_place(stage):
-    stage.config.write_text('[servers.odd]\ncommand = "odd"\nroles = { frob = "shell" }\n')
+@pytest.mark.parametrize("table", ["[roles]", "[servers.odd]\ncommand = 'x'\n[servers.odd.roles]"])
+def test_a_config_role_also_holds_for_a_server_that_is_wrapped_in_place(stage, table):
+    stage.config.write_text(f'{table}\nfrob = "shell"\n')
     proxy = stage.open(stage.puppet(tools=[*TOOLS, "frob"]))
     fail_fixes(proxy, 3)
     assert is_refusal(proxy.call("frob"))
+
+
+def test_a_server_starts_in_its_cwd_and_its_calls_count_for_the_agents_project(stage, home):
+    command = ["-c", 'touch started-here; exec "$@"', "sh", *stage.puppet(tools=TOOLS).command]
+    fail_fixes(stage.open(servers={"a": {"command": "sh", "args": command, "cwd": "~"}}), 3)
+    assert (home / "started-here").exists()
+    assert is_refusal(edit(stage.open(stage.puppet(tools=TOOLS)), 9))
 
 
 def test_a_block_belongs_to_the_conversation_that_the_client_itself_names(stage):

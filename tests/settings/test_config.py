@@ -66,6 +66,8 @@ def test_the_environment_beats_the_project_which_beats_the_gate(configure, home,
             "[servers.a]\ncommand = 'x'\nenv = {K = '${NO_SUCH}'}",
             "env.K: the environment variable NO_SUCH",
         ),
+        ("[roles]\nt = 'run'", "roles.t: should be 'edit'"),
+        ("[servers.a]\nurl = 'http://x'\ncwd = '/'", "`cwd` go with `command`"),
         ("[gate]\nmode = ", "not valid TOML"),
     ],
 )
@@ -117,3 +119,11 @@ def test_an_edit_reaches_a_running_proxy_and_a_broken_one_does_not(configure, pr
 def test_a_pattern_made_to_backtrack_cannot_hang_the_gate(new_agent):
     agent = new_agent(ignore=["*a" * 200 + "*b"])
     assert "Blocked" in agent.fail_fixes(3, "KeyError: '" + "a" * 5000 + "'", "./" + "a" * 5000)
+
+
+def test_a_servers_own_roles_win_for_its_tools_and_the_common_ones_elsewhere(configure):
+    locations = configure(
+        "[roles]\ngo = 'shell'\nput = 'edit'\n[servers.a]\ncommand = 'a'\nroles = {go = 'read'}"
+    )
+    assert load_servers(locations)[0].roles == {"go": "read", "put": "edit"}
+    assert load_policy(locations).roles == {"go": "shell", "put": "edit"}

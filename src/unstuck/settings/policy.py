@@ -23,7 +23,7 @@ class Policy(NamedTuple):
     projects: Mapping[str, Mapping[str, Any]] = {}
     environment: Mapping[str, Any] = {}
     roles: Mapping[str, Role] = {}
-    """Every server's role overrides by tool name, for hooks, which can't tell servers apart."""
+    """`[roles]` over every server's own, for hooks and for servers that are wrapped in place."""
 
     def rules_for(self, *directories: str) -> Rules:
         """The innermost matching `[projects]` table wins, and the environment over that."""
@@ -71,7 +71,8 @@ def check_policy(locations: Locations) -> Policy:
         config.gate.model_dump(exclude_unset=True),
         {path: table.model_dump(exclude_unset=True) for path, table in config.projects.items()},
         read_environment().gate.model_dump(exclude_unset=True),
-        {tool: role for table in config.servers.values() for tool, role in table.roles.items()},
+        {tool: role for table in config.servers.values() for tool, role in table.roles.items()}
+        | config.roles,
     )
 
 

@@ -65,6 +65,7 @@ class ServerTable(_Table):
     command: Annotated[str, Field(min_length=1)] | None = None
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    cwd: Annotated[str, Field(min_length=1)] | None = None
     url: Annotated[str, Field(min_length=1)] | None = None
     headers: dict[str, str] = {}
     roles: dict[str, Role] = {}
@@ -73,8 +74,8 @@ class ServerTable(_Table):
     def _has_one_transport(self) -> Self:
         if (self.command is None) == (self.url is None):
             raise ValueError("needs either `command` or `url`, and not both")
-        if self.url and (self.args or self.env):
-            raise ValueError("`args` and `env` go with `command`, not with `url`")
+        if self.url and (self.args or self.env or self.cwd):
+            raise ValueError("`args`, `env` and `cwd` go with `command`, not with `url`")
         if self.command and self.headers:
             raise ValueError("`headers` go with `url`, not with `command`")
         return self
@@ -83,6 +84,7 @@ class ServerTable(_Table):
 class ConfigFile(_Table):
     gate: GateTable = GateTable()
     projects: dict[Annotated[str, AfterValidator(_project_path)], GateTable] = {}
+    roles: dict[Annotated[str, Field(min_length=1)], Role] = {}
     servers: dict[str, ServerTable] = {}
 
 

@@ -23,6 +23,8 @@ class Server(NamedTuple):
     url: str = ""
     headers: Mapping[str, str] = {}
     roles: Mapping[str, Role] = {}
+    cwd: str | None = None
+    """None for the proxy's own folder, which is where the agent works."""
 
 
 def load_servers(
@@ -30,11 +32,14 @@ def load_servers(
 ) -> list[Server]:
     """Raises `ConfigError`. The usual `check` skips pydantic for a text that has passed before."""
     check(locations)
-    tables = tomllib.loads(locations.read_config()).get("servers", {})
-    return [_server(name, table, locations.config) for name, table in tables.items()]
+    config = tomllib.loads(locations.read_config())
+    return [
+        _server(name, table, config.get("roles", {}), locations.config)
+        for name, table in config.get("servers", {}).items()
+    ]
 
 
-def _server(name: str, table: dict[str, Any], config: str) -> Server:
+def _server(name: str, table: dict[str, Any], common_roles: dict[str, Role], config: str) -> Server:
     def wrong(keys: tuple[str, ...], cause: str) -> ConfigError:
         from unstuck.settings.schema import dotted
 
@@ -54,11 +59,12 @@ def _server(name: str, table: dict[str, Any], config: str) -> Server:
     def fill_table(key: str) -> dict[str, str]:
         return {item: fill(text, key, item) for item, text in table.get(key, {}).items()}
 
-    roles = table.get("roles", {})
+    roles = common_roles | table.get("roles", {})
     if "url" not in table:
         words = (fill(word, "args") for word in table.get("args", ()))
         command = (fill(table["command"], "command"), *words)
-        return Server(name, command, fill_table("env"), roles=roles)
+        cwd = fill(table.get("cwd", ""), "cwd") or None
+        return Server(name, command, fill_table("env"), roles=roles, cwd=cwd)
     url = fill(table["url"], "url")
     if not url.lower().startswith(("http://", "https://")):
         raise wrong(("url",), "should start with http:// or https://")

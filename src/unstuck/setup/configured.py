@@ -1,6 +1,7 @@
 """What `install` needs to know of the servers in unstuck's own config."""
 
 import os
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from unstuck.settings.locations import Locations
@@ -13,6 +14,8 @@ class Configured(NamedTuple):
     """Their names, commands and addresses."""
     variables: tuple[str, ...] = ()
     """The environment variables that they use, set or not."""
+    own_roles: Mapping[str, Collection[str]] = {}
+    """By server, the tools that its own table gives a role."""
 
 
 def read_configured(locations: Locations) -> Configured:
@@ -21,8 +24,11 @@ def read_configured(locations: Locations) -> Configured:
         return Configured()
     words: list[str] = []
     values: list[str] = []
-    for name, server in read_config_file(locations).servers.items():
+    servers = read_config_file(locations).servers
+    for name, server in servers.items():
         words += [name, server.command or server.url or "", *server.args]
-        values += [*server.env.values(), *server.headers.values()]
+        values += [*server.env.values(), *server.headers.values(), server.cwd or ""]
     uses = (use for text in words + values for use in VARIABLE.findall(text))
-    return Configured(tuple(words), tuple(sorted({name for escape, name in uses if not escape})))
+    variables = sorted({name for escape, name in uses if not escape})
+    own_roles = {name: server.roles for name, server in servers.items()}
+    return Configured(tuple(words), tuple(variables), own_roles)

@@ -123,7 +123,7 @@ class Upstream:
 
     async def _connect(self) -> AbstractAsyncContextManager[Transport]:
         if self.settings.command:
-            return open_process(self.settings.command, self.settings.env)
+            return open_process(self.settings.command, self.settings.env, self.settings.cwd)
         # The import takes a second, in which the other servers should be served.
         await anyio.to_thread.run_sync(importlib.import_module, "unstuck.proxy.wire.http")
         from unstuck.proxy.wire.http import open_http

@@ -61,7 +61,9 @@ class _Child:
 
 
 @contextlib.asynccontextmanager
-async def open_process(command: Sequence[str], env: Mapping[str, str]) -> AsyncIterator[_Child]:
+async def open_process(
+    command: Sequence[str], env: Mapping[str, str], cwd: str | None
+) -> AsyncIterator[_Child]:
     environment = {**os.environ, **env}
     # On Windows this is what turns `npx` into `npx.cmd`.
     program = shutil.which(command[0], path=environment.get("PATH")) or command[0]
@@ -77,11 +79,13 @@ async def open_process(command: Sequence[str], env: Mapping[str, str]) -> AsyncI
                     stdout=its_stdout,
                     stderr=None,
                     env=environment,
+                    cwd=cwd,
                     start_new_session=True,
                 )
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
-            raise ServerGoneError(f"could not be started: {command[0]}: {cause}") from None
+            culprit = cwd if cwd and not os.path.isdir(cwd) else command[0]
+            raise ServerGoneError(f"could not be started: {culprit}: {cause}") from None
         finally:
             os.close(its_stdin)
             os.close(its_stdout)

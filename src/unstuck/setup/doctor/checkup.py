@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from unstuck.calls import Role
 from unstuck.guard import open_guard
 from unstuck.settings import ConfigError
 from unstuck.settings.locations import Locations
@@ -18,8 +19,8 @@ from unstuck.setup.configured import Configured, read_configured
 from unstuck.setup.discovery import every_client, is_installed, project_here, recorded_clients
 from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.clients import check_client
-from unstuck.setup.doctor.listing import Probe, list_tools
-from unstuck.setup.doctor.servers import describe_server, wrapped_probes
+from unstuck.setup.doctor.listing import list_tools
+from unstuck.setup.doctor.servers import describe_server, wrapped_servers
 from unstuck.store import check_state
 from unstuck.store.projects import find_project
 
@@ -32,6 +33,7 @@ class Checkup:
         self._project = find_project(os.getcwd())
         self._configured = Configured()
         self._servers: list[Server] = []
+        self._roles: Mapping[str, Role] = {}
         self._search_tools: list[str] = []
         self._last_calls: Mapping[str, float] = {}
 
@@ -39,8 +41,7 @@ class Checkup:
         """Read each section to its end before the next, which may use what it found."""
         yield "unstuck", self._own_files()
         if self._servers:
-            probes = [Probe(server) for server in self._servers]
-            yield "Servers in the config", self._started(probes, self._search_tools)
+            yield "Servers in the config", self._started(self._servers, self._search_tools)
         clients = self._installed()
         for client in clients:
             yield client.label, self._client(replace(client, variables=self._configured.variables))
@@ -66,25 +67,30 @@ class Checkup:
     def _config(self) -> Generator[Finding, None, bool]:
         config = self._locations.config
         try:
-            rules = check_policy(self._locations).rules_for(*self._project)
+            policy = check_policy(self._locations)
             self._configured = read_configured(self._locations)
             self._servers = load_servers(self._locations, check_policy)
         except ConfigError as error:
             yield Finding("problem", str(error), "Correct that: the gate needs a valid config.")
             return False
+        self._roles = policy.roles
         absent = "" if os.path.exists(config) else " is not there, so the defaults apply"
         yield Finding("ok", f"Config: {files.shorten(config)}{absent}")
-        if rules.mode == "warn":
+        if policy.rules_for(*self._project).mode == "warn":
             text = "The gate only warns here, and never refuses"
             yield Finding("note", text, 'For refusals, set mode = "enforce".')
         return True
 
     def _started(
-        self, probes: Sequence[Probe], search_tools: list[str], defined_in: str = "unstuck's config"
+        self,
+        servers: Sequence[Server],
+        search_tools: list[str],
+        defined_in: str = "unstuck's config",
     ) -> Iterator[Finding]:
-        for probe, listing in zip(probes, list_tools(probes), strict=True):
+        for server, listing in zip(servers, list_tools(servers), strict=True):
             search_tools += [tool for tool, role in listing.roles.items() if role == "search"]
-            yield from describe_server(probe.server, listing, defined_in)
+            named = self._configured.own_roles[server.name] if server in self._servers else ()
+            yield from describe_server(server, listing, defined_in, named)
 
     def _installed(self) -> list[Client]:
         projects = dict.fromkeys([None, project_here()])
@@ -102,9 +108,9 @@ class Checkup:
         search_tools = list(self._search_tools)
         try:
             yield from check_client(client, directory)
-            probes = list(wrapped_probes(client, directory))
-            yield from self._started(probes, search_tools, f"{client.title}'s settings")
-            started = [probe.server.name for probe in probes]
+            wrapped = list(wrapped_servers(client, directory, self._roles))
+            yield from self._started(wrapped, search_tools, f"{client.title}'s settings")
+            started = [server.name for server in wrapped]
             yield _search(search_tools, search.likely_source(client, ignored=started))
         except SetupError as error:
             yield Finding("problem", str(error), f"Correct that file: {client.title} reads it too.")

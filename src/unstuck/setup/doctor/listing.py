@@ -18,45 +18,39 @@ from unstuck.settings.servers import Server
 DEADLINE_SECONDS = 30  # what most clients allow
 
 
-class Probe(NamedTuple):
-    server: Server
-    directory: str | None = None
-
-
 class Listing(NamedTuple):
     roles: Mapping[str, Role] = {}
     fault: str = ""
 
 
-def list_tools(probes: Sequence[Probe]) -> list[Listing]:
+def list_tools(servers: Sequence[Server]) -> list[Listing]:
     """Ask them all at once."""
-    listings = [Listing()] * len(probes)
+    listings = [Listing()] * len(servers)
 
     async def ask(index: int) -> None:
-        listings[index] = await _listing(probes[index])
+        listings[index] = await _listing(servers[index])
 
     async def ask_all() -> None:
         async with anyio.create_task_group() as tasks:
-            for index in range(len(probes)):
+            for index in range(len(servers)):
                 tasks.start_soon(ask, index)
 
     anyio.run(ask_all)
     return listings
 
 
-async def _listing(probe: Probe) -> Listing:
+async def _listing(server: Server) -> Listing:
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
         try:
             with anyio.fail_after(DEADLINE_SECONDS):
-                return Listing(await _roles(probe, stderr))
+                return Listing(await _roles(server, stderr))
         except Exception as error:  # a server can fail in any way, and each is a finding
             stderr.seek(0)
             last_words = stderr.read().strip().rpartition("\n")[2]
             return Listing(fault=_cause(error) + (f". It said: {last_words}" if last_words else ""))
 
 
-async def _roles(probe: Probe, stderr: TextIO) -> dict[str, Role]:
-    server = probe.server
+async def _roles(server: Server, stderr: TextIO) -> dict[str, Role]:
     roles: dict[str, Role] = {}
     async with contextlib.AsyncExitStack() as stack:
         if server.url:
@@ -69,7 +63,7 @@ async def _roles(probe: Probe, stderr: TextIO) -> dict[str, Role]:
                 command=program,
                 args=arguments,
                 env={**os.environ, **server.env},
-                cwd=probe.directory,
+                cwd=server.cwd,
             )
             transport = stdio_client(parameters, stderr)
         client = await stack.enter_async_context(Client(transport))

@@ -10,7 +10,7 @@ from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.settings.servers import Server
 from unstuck.setup.client import Client
 from unstuck.setup.commands import NEVER_FAIL, shell_line
-from unstuck.setup.doctor.listing import DEADLINE_SECONDS, Probe, list_tools
+from unstuck.setup.doctor.listing import DEADLINE_SECONDS, list_tools
 
 _FIXES = 2
 # The user's own rules may be set never to refuse, which is no fault of the hook.
@@ -61,7 +61,7 @@ def gate_server_fault(client: Client) -> str:
         if not client.project:
             command += ["--config", str(config), "--state-dir", scratch]
         places = {"UNSTUCK_CONFIG": str(config), "UNSTUCK_STATE_DIR": scratch}
-        (listing,) = list_tools([Probe(Server("unstuck", tuple(command), places), scratch)])
+        (listing,) = list_tools([Server("unstuck", tuple(command), places, cwd=scratch)])
     return listing.fault or (
         "" if "confirm_search" in listing.roles else "it has no confirm_search"
     )

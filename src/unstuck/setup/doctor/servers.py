@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -10,13 +10,13 @@ from unstuck.calls import Role
 from unstuck.settings.servers import Server
 from unstuck.setup.client import Client
 from unstuck.setup.doctor import Finding
-from unstuck.setup.doctor.listing import Listing, Probe
+from unstuck.setup.doctor.listing import Listing
 
 # ${NAME}, ${NAME:-default}, ${env:NAME} and {env:NAME}, as the clients spell a variable.
 _PLACEHOLDER = re.compile(r"(?:\$?\{env:|\$\{)(\w+)(?::-([^}]*))?\}|\$\{\w+:|\{file:")
 
 
-def wrapped_probes(client: Client, directory: Path) -> Iterator[Probe]:
+def wrapped_servers(client: Client, directory: Path, roles: Mapping[str, Role]) -> Iterator[Server]:
     """The user's servers that are wrapped in place, where they can be started as the client would.
 
     A project's files came with the repository, so the programs that they name are never run.
@@ -32,7 +32,7 @@ def wrapped_probes(client: Client, directory: Path) -> Iterator[Probe]:
             env = {name: _fill(str(value)) for name, value in dict(variables or {}).items()}
         except (LookupError, TypeError, ValueError):
             continue
-        yield Probe(Server(entry.name, command, env), settings.get("cwd"))
+        yield Server(entry.name, command, env, roles=roles)
 
 
 def _fill(text: str) -> str:
@@ -45,7 +45,10 @@ def _fill(text: str) -> str:
     return _PLACEHOLDER.sub(value, text)
 
 
-def describe_server(server: Server, listing: Listing, defined_in: str) -> Iterator[Finding]:
+def describe_server(
+    server: Server, listing: Listing, defined_in: str, expected: Collection[str]
+) -> Iterator[Finding]:
+    """`expected` names the tools that the server's own table gives a role."""
     if listing.fault:
         what = "address and headers" if server.url else "command"
         fix = f"Check its {what} in {defined_in}."
@@ -59,6 +62,6 @@ def describe_server(server: Server, listing: Listing, defined_in: str) -> Iterat
     count = len(listing.roles)
     text = f"Server {server.name} has {count} tool{'s' * (count != 1)}"
     yield Finding("ok", text, details=tools_by_role)
-    for tool in sorted(server.roles.keys() - listing.roles.keys()):
+    for tool in sorted(set(expected) - listing.roles.keys()):
         fix = f"Correct the name under `roles` in {defined_in}."
         yield Finding("problem", f"Server {server.name} has no tool named {tool}", fix)
