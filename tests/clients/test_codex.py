@@ -5,6 +5,7 @@ import pytest
 from tests.clients.payloads import DATA, Notes, block, captured, events, send
 from unstuck.calls import Outcome
 from unstuck.clients.codex import hooks as codex
+from unstuck.clients.codex.rollout import folder_of
 from unstuck.clients.events import Calling
 from unstuck.clients.self_test import is_denial
 
@@ -47,6 +48,10 @@ def test_a_command_keeps_the_folder_that_it_ran_in(tmp_path):
     )
 
     assert returned.call.arguments["workdir"] == "my app"
+
+
+def test_a_windows_file_url_gives_a_windows_folder():
+    assert folder_of({"cwd": "file:///C:/Users/Jos%C3%A9/my%20app"}) == r"C:\Users\José\my app"
 
 
 @pytest.mark.parametrize("content", [None, b"", b'{"type": "event', b'\xff\n[1]\n"call_2"\n'])

@@ -80,13 +80,8 @@ class Client(ABC):
 
     def installed_hook(self) -> str:
         """The hook's command line as it stands in the client's files, or ""."""
-        lines = (
-            document.get((*keys, "command"))
-            for part, document in self._parts()
-            if isinstance(part, Hooks)
-            for keys in part.handlers(document)
-        )
-        return next(lines, "")
+        lines = (part.line_in(file) for part, file in self._parts() if isinstance(part, Hooks))
+        return next(filter(None, lines), "")
 
     def _parts(self) -> Iterator[tuple[Part, Document]]:
         for target in self.targets():

@@ -3,17 +3,22 @@
 Codex ties its trust in a hook to the hook's command line: a change here untrusts every install.
 """
 
+import json
 import re
-import shlex
-import subprocess
+import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from unstuck.settings.locations import Locations
 from unstuck.setup.own_files import LAUNCHER_NAME, WINDOWS, launcher_path
-
-# Copilot refuses a call whose hook fails, as it would with the launcher itself deleted.
-NEVER_FAIL = "" if WINDOWS else " || true"
+from unstuck.setup.shells import (
+    NEVER_FAIL,
+    HookShell,
+    if_found_anywhere,
+    if_found_in_powershell,
+    if_found_in_sh,
+    shell_line,
+)
 
 _FOUND = "command -v unstuck >/dev/null"
 # `status` fails if the program is missing or broken, or its config is wrong. Clients expand
@@ -22,7 +27,11 @@ _PROJECT_WRAPPER = (
     'unstuck status </dev/null >/dev/null 2>&1 && exec unstuck serve --no-gate-tools -- "$@"; '
     'exec "$@"'
 )
-_OUR_HOOK = re.compile(rf"""{LAUNCHER_NAME}(?:\.cmd)?['"]? hook |^{_FOUND} && unstuck hook """)
+_OUR_HOOK = re.compile(
+    rf"""{LAUNCHER_NAME}(?:\.cmd)?['"]? hook |(?:^|; eval '){_FOUND} && unstuck hook """
+)
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_PLUGIN_COMMAND = re.compile(rf'\[(?:{_STRING}, )+"hook"(?:, {_STRING})+\]')
 _UNSTUCK = re.compile(rf"(?:^|[\\/])(?:unstuck|{LAUNCHER_NAME})(?:\.exe|\.cmd)?$|^unstuck-proxy\b")
 
 
@@ -39,10 +48,17 @@ class UserCommands(NamedTuple):
         return [*self._launch("serve", "--no-gate-tools"), "--"]
 
     def hook(self, client: str) -> list[str]:
-        return self._launch("hook", client)
+        """For a plugin, which uses no shell. Without one, Node won't start a `.cmd` file."""
+        launcher, *words = self._launch("hook", client)
+        return [sys.executable, "-EPm", "unstuck", *words] if WINDOWS else [launcher, *words]
 
-    def hook_line(self, client: str) -> str:
-        return shell_line(self.hook(client)) + NEVER_FAIL
+    def hook_fields(self, client: str, shell: HookShell) -> dict[str, str]:
+        """What a hook's entry needs so that the client runs it on this system."""
+        line = shell_line(self._launch("hook", client))
+        if WINDOWS and shell.can_choose:
+            return {"command": line + NEVER_FAIL, "shell": "powershell"}
+        # `|| true` would be the command that gets an appended payload.
+        return {"command": line if shell.appends_payload and not WINDOWS else line + NEVER_FAIL}
 
     def _launch(self, *words: str) -> list[str]:
         places = ["--config", self.locations.config, "--state-dir", self.locations.state_dir]
@@ -61,15 +77,32 @@ class ProjectCommands:
     def hook(self, client: str) -> list[str]:
         return ["unstuck", "hook", client]
 
-    def hook_line(self, client: str) -> str:
-        return f"{_FOUND} && unstuck hook {client} || true"
+    def hook_fields(self, client: str, shell: HookShell) -> dict[str, str]:
+        """What a hook's entry needs so that the client runs it on every teammate's system."""
+        command = " ".join(self.hook(client))
+        if not shell.windows_key:
+            return {"command": if_found_anywhere(command, shell.uses_cmd)}
+        return {
+            "command": if_found_in_sh(command),
+            shell.windows_key: if_found_in_powershell(command),
+        }
 
 
 Commands = UserCommands | ProjectCommands
 
 
-def shell_line(words: Sequence[str]) -> str:
-    return subprocess.list2cmdline(words) if WINDOWS else shlex.join(words)
+def is_project_hook(line: str, client: str) -> bool:
+    """Whether this is, to the letter, a line that runs the `unstuck` on PATH and nothing else."""
+    commands = ProjectCommands()
+    shells = (HookShell(), HookShell(uses_cmd=True), HookShell(windows_key="any"))
+    lines = (known for shell in shells for known in commands.hook_fields(client, shell).values())
+    return line == shell_line(commands.hook(client)) or line in lines
+
+
+def hook_in_plugin(source: str) -> str:
+    """As a shell line, the command that a plugin's source holds as a JSON list; or ""."""
+    command = _PLUGIN_COMMAND.search(source)
+    return shell_line(json.loads(command[0])) if command else ""
 
 
 def is_our_hook(line: object) -> bool:

@@ -13,6 +13,7 @@ from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
+from unstuck.setup.shells import HookShell
 
 # Copilot reads a project's .mcp.json too, so that entry has each client's "never defer" switch.
 SHARED_ENTRY = {"alwaysLoad": True, "deferTools": "never"}
@@ -52,7 +53,8 @@ class Claude(Client):
         return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def targets(self) -> Sequence[Target]:
-        settings: list[Part] = [Hooks(self.name, self.commands, HOOK_EVENTS), Approvals()]
+        hooks = Hooks(self.name, self.commands, HOOK_EVENTS, shell=HookShell(can_choose=True))
+        settings: list[Part] = [hooks, Approvals()]
         if self.project:
             servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
             rules = [

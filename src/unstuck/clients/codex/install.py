@@ -11,10 +11,12 @@ from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.editors.document import Document, Keys
+from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import first_read
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.shells import HookShell
 from unstuck.store.projects import find_project
 
 HOOK_EVENTS = dict.fromkeys(("PreToolUse", "PostToolUse", "UserPromptSubmit"), "")
@@ -57,6 +59,11 @@ class Codex(Client):
     def _settings(self) -> Path:
         return self.project / ".codex" if self.project else self.folder
 
+    @property
+    def _hooks(self) -> Hooks:
+        shell = HookShell(windows_key="commandWindows")
+        return Hooks(self.name, self.commands, HOOK_EVENTS, shell=shell)
+
     def targets(self) -> Sequence[Target]:
         passed = _OVERRIDES + (_PLACES if self.project else ())
         gate = {
@@ -68,9 +75,7 @@ class Codex(Client):
         rules = (self.project or self.folder) / "AGENTS.md"
         return [
             SettingsFile(self._settings / "config.toml", [StartupGrace(), servers]),
-            SettingsFile(
-                self._settings / "hooks.json", [Hooks(self.name, self.commands, HOOK_EVENTS)]
-            ),
+            SettingsFile(self._settings / "hooks.json", [self._hooks]),
             *first_read(rules.with_name("AGENTS.override.md"), rules, default=rules),
         ]
 
@@ -94,7 +99,7 @@ class Codex(Client):
             return [Obstacle("it skips the settings of a project that it doesn't trust", fix)]
         path = self._settings / "hooks.json"
         hooks = read_settings(path)
-        for keys in Hooks(self.name, self.commands, HOOK_EVENTS).handlers(hooks):
+        for keys in self._hooks.handlers(hooks):
             position, digest = _identity(hooks, keys)
             state = config.expect(("hooks", "state"), {})
             trust = state.get(f"{path}:{position}") or state.get(f"{files.real(path)}:{position}")
@@ -115,6 +120,9 @@ def _identity(hooks: Document, keys: Keys) -> tuple[str, str]:
     _, event, group, _, index = keys
     name = re.sub(r"\B(?=[A-Z])", "_", str(event)).lower()
     handler = {"async": False, "timeout": 600, **hooks.get(keys)}
+    # Codex hashes only the line that it would run on this system.
+    if (for_windows := handler.pop("commandWindows", None)) and WINDOWS:
+        handler["command"] = for_windows
     definition = {**hooks.get(keys[:-2]), "event_name": name, "hooks": [handler]}
     text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -107,6 +107,8 @@ def shell_call(command: Any, call_id: str, directory: str = "", base: str = "") 
 
 def folder_of(command: Item) -> str:
     folder: str = command.get("cwd", "").removeprefix("file://")
+    if folder[:1] == "/" and folder[2:3] == ":":  # file:///C:/work
+        folder = folder[1:].replace("/", "\\")
     if "%" not in folder:
         return folder
     from urllib.parse import unquote

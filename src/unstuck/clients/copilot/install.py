@@ -10,6 +10,7 @@ from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.shells import HookShell
 
 HOOK_EVENTS = dict.fromkeys(
     ("preToolUse", "postToolUse", "postToolUseFailure", "userPromptSubmitted"), ""
@@ -27,7 +28,8 @@ class Copilot(Client):
         return folder_from("COPILOT_HOME", "~/.copilot")
 
     def targets(self) -> Sequence[Target]:
-        hooks = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False)
+        shell = HookShell(windows_key="powershell")
+        hooks = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False, shell=shell)
         if self.project:
             servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
             return [

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from importlib import resources
@@ -11,14 +10,13 @@ from pathlib import Path
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
 from unstuck.setup.client import Client, folder_from
-from unstuck.setup.commands import NEVER_FAIL, shell_line
+from unstuck.setup.commands import hook_in_plugin
 from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.rules import first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
 
 _PLUGIN_COMMAND = ["unstuck", "hook", "opencode"]
-_HOOK_COMMAND = re.compile(r'\["(?:[^"\\]|\\.)*", "hook", "opencode"(?:, "(?:[^"\\]|\\.)*")*\]')
 
 
 def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
@@ -83,13 +81,7 @@ class OpenCode(Client):
 
     def installed_hook(self) -> str:
         with files.naming(self._plugin):
-            command = _HOOK_COMMAND.search(files.read_text(self._plugin))
-        if not command:
-            return ""
-        words = json.loads(command[0])
-        if words == self.commands.hook(self.name):
-            return self.commands.hook_line(self.name)
-        return shell_line(words) + NEVER_FAIL
+            return hook_in_plugin(files.read_text(self._plugin))
 
     def has_own_search(self) -> bool:
         return os.environ.get("OPENCODE_ENABLE_EXA", "").lower() in ("1", "true")

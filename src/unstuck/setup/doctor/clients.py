@@ -8,7 +8,7 @@ from pathlib import Path
 
 from unstuck.setup import files
 from unstuck.setup.client import Client
-from unstuck.setup.commands import installed_locations
+from unstuck.setup.commands import installed_locations, is_project_hook
 from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.self_tests import gate_server_fault, hook_fault
 from unstuck.setup.parts.rules import RulesFile
@@ -69,7 +69,7 @@ def _check_hook(client: Client, again: str) -> Finding:
     if not line:
         return Finding("problem", "The hook is not installed", again)
     # A project's files came with the repository, which must not choose what is run here.
-    if client.project and line != client.commands.hook_line(client.name):
+    if client.project and not is_project_hook(line, client.name):
         return Finding("problem", "The hook's command was changed, so it was not tried", again)
     if fault := hook_fault(client, line):
         return Finding("problem", f"The hook {fault}", f"Fix any problem above. Else: {again}")

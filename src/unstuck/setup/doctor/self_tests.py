@@ -9,8 +9,8 @@ from pathlib import Path
 from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.settings.servers import Server
 from unstuck.setup.client import Client
-from unstuck.setup.commands import NEVER_FAIL, shell_line
 from unstuck.setup.doctor.listing import DEADLINE_SECONDS, list_tools
+from unstuck.setup.shells import shell_command, with_arguments
 
 _FIXES = 2
 # The user's own rules may be set never to refuse, which is no fault of the hook.
@@ -27,17 +27,18 @@ def hook_fault(client: Client, line: str) -> str:
     with tempfile.TemporaryDirectory(prefix="unstuck-doctor-") as scratch:
         project, state = Path(scratch, "project"), os.path.join(scratch, "state")
         (project / ".git").mkdir(parents=True)
-        # Of two --state-dir flags, the last counts.
-        line = f"{line.removesuffix(NEVER_FAIL)} {shell_line(['--state-dir', state])}{NEVER_FAIL}"
+        if not client.project:
+            line = with_arguments(
+                line, ["--state-dir", state]
+            )  # of two such flags, the last counts
         payloads = scratch_loop(client.name, str(project), _FIXES)
         for payload in payloads:
             try:
                 run = subprocess.run(
-                    line,
-                    shell=True,
+                    shell_command(line),
                     input=json.dumps(payload),
                     cwd=project,
-                    env={**os.environ, **_RULES},
+                    env={**os.environ, **_RULES, "UNSTUCK_STATE_DIR": state},
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",

@@ -1,10 +1,12 @@
 """One command hook for each of a client's events."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from unstuck.setup.commands import Commands, is_our_hook
 from unstuck.setup.editors.document import Document, Keys
+from unstuck.setup.own_files import WINDOWS
+from unstuck.setup.shells import HookShell
 
 _TIMEOUT_SECONDS = 30
 
@@ -17,6 +19,7 @@ class Hooks:
     """The events to register, each with its matcher or ""."""
     grouped: bool = True
     """Handlers sit in groups that share a matcher. Copilot's stand directly under the event."""
+    shell: HookShell = field(default_factory=HookShell)
 
     def handlers(self, document: Document) -> Iterator[Keys]:
         """Where ours are, in the file's order."""
@@ -28,20 +31,27 @@ class Hooks:
                 ]
             yield from (keys for keys in places if is_our_hook(document.get((*keys, "command"))))
 
+    def line_in(self, document: Document) -> str:
+        """The command line that the client would run on this system, or ""."""
+        for handler in map(document.get, self.handlers(document)):
+            return str((WINDOWS and handler.get(self.shell.windows_key)) or handler["command"])
+        return ""
+
     def add(self, document: Document) -> None:
-        line = self.commands.hook_line(self.client)
+        fields = self.commands.hook_fields(self.client, self.shell)
         present = {keys[1]: keys for keys in self.handlers(document)}
         if not self.grouped and document.get(("version",)) is None:
             document.set(("version",), 1)
         for event, matcher in self.events.items():
             if keys := present.get(event):
-                document.set((*keys, "command"), line)
+                for key, value in fields.items():
+                    document.set((*keys, key), value)
                 alone = self.grouped and len(_members(document, keys[:-1])) == 1
                 if alone and (document.get((*keys[:-2], "matcher")) or "") != matcher:
                     document.set((*keys[:-2], "matcher"), matcher)
                 continue
             timeout = "timeout" if self.grouped else "timeoutSec"
-            handler = {"type": "command", "command": line, timeout: _TIMEOUT_SECONDS}
+            handler = {"type": "command", **fields, timeout: _TIMEOUT_SECONDS}
             group = {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
             # Last, because Codex remembers its trust in a hook by the hook's position.
             document.extend(("hooks", event), [group if self.grouped else handler])
