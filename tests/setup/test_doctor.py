@@ -161,3 +161,34 @@ def test_a_hook_that_was_narrowed_to_other_tools_is_a_problem_that_install_mends
     assert "hooks.json is missing or out of date" in run("doctor", exit_code=1)
     run("install", "codex")
     assert "webrun" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "exit_code"),
+    [
+        ("packages/legacy", "only a part of a project", 1),
+        ("packages/*", "that is no folder", 1),
+        ("gone", "there is no such folder", 0),
+        ("vendor", "No problems found", 0),  # it holds a repository
+        ("..", "No problems found", 0),
+    ],
+)
+def test_a_projects_table_that_cannot_apply_is_pointed_out(run, project, name, said, exit_code):
+    save(project, {"packages/legacy/a.py": "", "vendor/library/.git": ""})
+    configure(f"[projects.'{project / name}']\nmode = 'warn'")
+    assert said in run("doctor", exit_code=exit_code)
+
+
+@pytest.mark.parametrize(
+    ("table", "is_shared"),
+    [
+        ("/dev/a on / type ext4 (rw)\nhost:/b on HOME type nfs4 (rw,vers=4.2)", True),
+        ("/dev/a on / (apfs, local)\n//me@host/b on HOME (smbfs, nodev)", True),
+        ("host:/b on / type nfs (rw)\n/dev/a on HOME type ext4 (rw)", False),
+    ],
+)
+def test_state_on_a_network_file_system_is_warned_about(run, home, monkeypatch, table, is_shared):
+    script = f"#!/bin/sh\necho '{table.replace('HOME', str(home))}'"
+    save(home, {"bin/mount": script}).chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert ("network or shared file system" in run("doctor")) == is_shared

@@ -40,7 +40,7 @@ def test_stdio_servers_are_wrapped_in_place_and_all_else_is_kept(run, home, clie
     places = ["--config", os.path.abspath("my.toml"), "--state-dir", os.path.abspath("my state")]
     wrapper = [str(launcher_path()), "serve", "--no-gate-tools", *places, "--"]
     assert command_of(after.pop("unstuck")) == [str(launcher_path()), "serve", *places]
-    assert command_of(after["files"]) == [*wrapper, "npx", "-y", "server-filesystem"]
+    assert command_of(after["files"])[4:] == [*wrapper, "npx", "-y", "server-filesystem"]
     for key in before["files"].keys() - {"command", "args"}:
         assert after["files"][key] == before["files"][key]
     assert after["docs"] == before["docs"]
@@ -270,7 +270,7 @@ def test_secrets_are_backed_up_for_the_owner_alone_and_never_shown(run, home):
     env = {"API_KEY": "s3cr3t-0f-mine"}
     text = json.dumps({"mcpServers": {"a": {"command": "a", "env": env}}})
     save(home, {".cursor/mcp.json": text})
-    output = run("install", "cursor")
+    output = run("install", "cursor", "--dry-run") + run("install", "cursor")
     assert "API_KEY" in output
     assert env["API_KEY"] not in output
     (backup,) = (launcher_path().parent / "backups").iterdir()
@@ -294,7 +294,11 @@ def test_secrets_are_backed_up_for_the_owner_alone_and_never_shown(run, home):
 )
 def test_no_value_of_the_users_is_shown(run, home, client, name, text):
     save(home, {name: text})
-    output = run("install", client) + run("uninstall", client)
+    output = "".join(
+        run(command, client, *options)
+        for command in ("install", "uninstall")
+        for options in (["--dry-run"], [])
+    )
     assert '"--no-gate-tools"' in output
     assert "hunter" not in output
 
@@ -304,7 +308,7 @@ def test_a_large_file_shows_only_the_lines_that_changed(run, home):
     folder = {"history": history, "mcpServers": {"db": {"command": "db"}}}
     settings = {"projects": {"/a": folder, "/b": folder}}
     save(home, {".claude.json": json.dumps(settings, indent=2)})
-    output = run("install", "claude")
+    output = run("install", "claude", "--dry-run")
     assert output.count('"--no-gate-tools"') == 2
     assert "display" not in output
 
@@ -314,6 +318,25 @@ def test_a_client_without_search_is_warned_about(run, home):
     assert "ddgs" not in run("install", "codex")
     save(home, {".copilot/mcp-config.json": SERVERS.replace("my-server", "tavily-mcp")})
     assert "ddgs" not in run("install", "copilot")
+
+
+@pytest.mark.parametrize("variable", ["OPENCODE_ENABLE_PARALLEL", "OPENCODE_EXPERIMENTAL", ""])
+def test_opencode_has_search_through_a_switch_or_its_own_provider(run, home, monkeypatch, variable):
+    if variable:
+        monkeypatch.setenv(variable, "true")
+    else:
+        save(home, {".config/opencode/opencode.json": '{"model": "opencode-go/any"}'})
+    assert "ddgs" not in run("install", "opencode")
+
+
+@every_client
+def test_install_and_uninstall_each_fit_one_screen(run, home, monkeypatch, client):
+    monkeypatch.setenv("COLUMNS", "80")
+    name = save(home, USER_FILES[client]).name
+    for command in ("install", "uninstall"):
+        output = run(command, client)
+        assert name in output
+        assert len(output.splitlines()) <= 24
 
 
 def test_init_writes_the_example_config_and_never_overwrites(run, project):

@@ -97,9 +97,10 @@ def test_servers_run_ungated_and_hooks_allow(run, home, project, python, breakag
         assert result.stdout + result.stderr == ""
 
 
-def test_a_hook_allows_with_the_launcher_itself_gone(run, home):
-    hook = install(run, home, ".copilot/mcp-config.json")[1]
+def test_servers_run_and_hooks_allow_with_the_launcher_itself_gone(run, home):
+    server, hook = install(run, home, ".copilot/mcp-config.json")
     launcher_path().unlink()
+    assert_runs_ungated(server)
     result = run_hook(hook, {})
     assert (result.returncode, result.stdout) == (0, "")
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,25 +13,26 @@ from rich.text import Text
 from unstuck.cli.options import with_locations
 from unstuck.cli.paragraphs import print_hanging
 from unstuck.cli.screen import console
+from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
-from unstuck.setup import SetupError, files, search
+from unstuck.setup import SetupError, files
+from unstuck.setup.cautions import cautions, require_tools
 from unstuck.setup.client import Client
 from unstuck.setup.configured import read_configured
 from unstuck.setup.discovery import (
     CLIENTS,
+    as_installed,
     every_client,
     is_installed,
     project_here,
     recorded_clients,
 )
-from unstuck.setup.installing import plan_install
+from unstuck.setup.installing import on_the_other_route, plan_install
 from unstuck.setup.own_files import config_text
 from unstuck.setup.plan import Plan
-from unstuck.setup.preview import preview
+from unstuck.setup.preview import preview, summary
 from unstuck.setup.record import backup_folder
 from unstuck.setup.uninstalling import plan_uninstall
-
-_RESTART = "Restart any client that is running."
 
 client_names = click.argument(
     "names", nargs=-1, metavar="[CLIENT]...", type=click.Choice(list(CLIENTS), case_sensitive=False)
@@ -38,7 +40,7 @@ client_names = click.argument(
 _project = click.option(
     "--project", is_flag=True, help="This project's files, which can be committed; not the user's."
 )
-_dry_run = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Show every changed line; change none.")
 
 
 @click.command(epilog=f"Clients: {', '.join(CLIENTS)}.")
@@ -49,10 +51,21 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Show the changes, and m
     default=None,
     help="Put the client's own stdio servers behind the gate. Default: yes, but not for --project.",
 )
+@click.option(
+    "--proxy-only",
+    is_flag=True,
+    help="No hooks: turn the client's edit, shell and search tools off, and put servers for "
+    "them behind the proxy. They run outside the client's sandbox.",
+)
 @_dry_run
 @with_locations
 def install(
-    locations: Locations, names: Sequence[str], project: bool, wrap: bool | None, dry_run: bool
+    locations: Locations,
+    names: Sequence[str],
+    project: bool,
+    wrap: bool | None,
+    proxy_only: bool,
+    dry_run: bool,
 ) -> None:
     """Put the gate on a client.
 
@@ -61,9 +74,12 @@ def install(
     \b
     Examples:
       unstuck install codex
+      unstuck install codex --proxy-only
       unstuck install --dry-run
       unstuck install claude --project
     """
+    if proxy_only:
+        _check_proxy_only(names, project)
     kinds = [CLIENTS[name] for name in dict.fromkeys(names)]
     kinds = kinds or [kind for kind in CLIENTS.values() if kind.is_on_this_machine()]
     if not kinds:
@@ -75,12 +91,23 @@ def install(
         clients = [
             kind(locations, kind.usual_folder(), root, wrap, configured.variables) for kind in kinds
         ]
+        # A client that wasn't named stays on its route.
+        clients = [
+            replace(each, proxy_only=proxy_only) if names else as_installed(each)
+            for each in clients
+        ]
+        for client in clients if proxy_only else ():
+            require_tools(client, configured)
+        switching = on_the_other_route(clients)
         plan = plan_install(clients, locations)
-        blind = [client for client in clients if not search.likely_source(client)]
+        said = [*map(_switched, switching), *cautions(clients, configured)]
         _carry_out(plan, dry_run, "Installed for", "Already installed for", clients)
-    if blind and not search.suggest_search(configured.words):
+    if said:
         console().print()
-        print_hanging("Warning:", search.warning(blind), "yellow")
+    for label, text in said:
+        print_hanging(
+            label, "\n".join(one_line(line, 1000) for line in text.splitlines()), "yellow"
+        )
     if not dry_run:
         console().print(Text("\nLeft for you:", "bold"))
         for number, step in enumerate(_next_steps(clients, locations), start=1):
@@ -121,7 +148,7 @@ def uninstall(
         plan = plan_uninstall(clients)
         _carry_out(plan, dry_run, "Removed from", "Not installed for", clients)
     if plan.changes and not dry_run:
-        console().print(_RESTART)
+        print_hanging("Left for you:", _restart(clients), "bold")
 
 
 @click.command()
@@ -151,6 +178,26 @@ def _changing_nothing_on_error() -> Iterator[None]:
         raise click.ClickException(f"{error}. Nothing was changed.") from None
 
 
+def _check_proxy_only(names: Sequence[str], project: bool) -> None:
+    able = [name for name, kind in CLIENTS.items() if kind.proxy_only_costs]
+    if not names or not set(names) <= set(able):
+        raise click.UsageError(f"With --proxy-only, name one of: {', '.join(able)}.")
+    if project:
+        raise click.UsageError(
+            "--proxy-only can't go with --project: once committed, it would leave a teammate "
+            "without unstuck no tools."
+        )
+
+
+def _switched(before: Client) -> tuple[str, str]:
+    if before.proxy_only:
+        return (
+            "Note:",
+            f"{before.title} has its own tools back, and hooks in place of --proxy-only.",
+        )
+    return "Note:", f"The hooks for {before.title} give way to --proxy-only."
+
+
 def _project_root(wanted: bool) -> Path | None:
     root = project_here() if wanted else None
     if wanted and not root:
@@ -162,7 +209,7 @@ def _carry_out(plan: Plan, dry_run: bool, done: str, idle: str, clients: Sequenc
     if not dry_run:
         plan.apply()
     screen = console()
-    for change in plan.changes:
+    for change in plan.changes if dry_run else ():
         for line in preview(change):
             screen.print(line, soft_wrap=True)
         screen.print()
@@ -173,17 +220,28 @@ def _carry_out(plan: Plan, dry_run: bool, done: str, idle: str, clients: Sequenc
         screen.print("This was a dry run: nothing was changed.")
     else:
         screen.print(Text(f"{done} {labels}.", "bold green"))
+        for verb, paths in summary(plan.changes).items():
+            print_hanging(f"  {verb}d", ", ".join(paths), "dim")
         if backup_folder().is_dir():
             screen.print(f"Backups are in {files.shorten(backup_folder())}", soft_wrap=True)
 
 
 def _next_steps(clients: Sequence[Client], locations: Locations) -> Iterator[str]:
+    if any(client.proxy_only for client in clients):
+        yield "First run `unstuck doctor`: it downloads the three servers, and checks them."
     if clients[0].project:
         if not shutil.which("unstuck"):
             yield "Put `unstuck` on your PATH: the project's files do nothing until they find it."
         if locations.config_is_named:
             yield "Set UNSTUCK_CONFIG where the client starts: project files hold no paths."
-    yield _RESTART
+    yield _restart(clients)
     for client in clients:
         yield from client.next_steps()
-    yield "Run `unstuck doctor` to check that it all works."
+    if not any(client.proxy_only for client in clients):
+        yield "Run `unstuck doctor` to check that it all works."
+
+
+def _restart(clients: Sequence[Client]) -> str:
+    daemons = (daemon for client in clients if (daemon := client.daemon()))
+    commands = dict.fromkeys(f", and run `{daemon.restart_command}`" for daemon in daemons)
+    return f"Restart any client that is running{''.join(commands)}."

@@ -7,6 +7,7 @@ import click
 from unstuck.cli.options import with_locations
 from unstuck.settings.locations import Locations
 from unstuck.settings.servers import Server, load_servers
+from unstuck.settings.standard_servers import standard_servers
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -15,9 +16,16 @@ from unstuck.settings.servers import Server, load_servers
     is_flag=True,
     help="Gate the calls, but leave confirm_search and the rest to another `unstuck serve`.",
 )
+@click.option(
+    "--proxy-only",
+    is_flag=True,
+    help="Add a filesystem, a shell and a search server to those in the config.",
+)
 @click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
 @with_locations
-def serve(locations: Locations, no_gate_tools: bool, command: tuple[str, ...]) -> None:
+def serve(
+    locations: Locations, no_gate_tools: bool, proxy_only: bool, command: tuple[str, ...]
+) -> None:
     """Run the MCP proxy on stdin and stdout.
 
     It wraps the servers in the config, or only COMMAND. With neither, it offers just the
@@ -41,4 +49,6 @@ def serve(locations: Locations, no_gate_tools: bool, command: tuple[str, ...]) -
             servers = [Server(name_for_command(command), command, roles=guard.role_overrides)]
         else:
             servers = load_servers(locations)
+        if proxy_only:
+            servers += standard_servers(servers, guard.role_overrides)
         serving.serve(servers, guard, gate_tools=not no_gate_tools)

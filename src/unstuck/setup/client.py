@@ -4,24 +4,33 @@ import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from unstuck.clients import load_all
 from unstuck.settings.locations import Locations
 from unstuck.setup import files
 from unstuck.setup.commands import Commands, ProjectCommands, UserCommands
 from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.hooks import Hooks
+from unstuck.setup.parts.rules import RulesFile, first_read
 from unstuck.setup.parts.servers import Entry, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
 
 
 class Obstacle(NamedTuple):
-    """Why a client won't run hooks that are installed."""
+    """Why a client won't run a hook or a server that is installed."""
 
     cause: str
     fix: str
+
+
+class Daemon(NamedTuple):
+    """A process that outlives the client's window, with its servers and its environment."""
+
+    started_at: float
+    restart_command: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,8 @@ class Client(ABC):
     title: ClassVar[str]
     program: ClassVar[str]
     has_hooks: ClassVar[bool] = True
+    proxy_only_costs: ClassVar[Sequence[str]] = ()
+    """What the person gives up with `--proxy-only`. Empty for a client without that route."""
 
     locations: Locations
     folder: Path
@@ -40,6 +51,8 @@ class Client(ABC):
     wrap: bool = False
     variables: Sequence[str] = ()
     """The environment variables that the servers in unstuck's config use."""
+    proxy_only: bool = field(default=False, compare=False)
+    """No hooks: its own edit, shell and search tools are off, and the proxy brings others."""
 
     @staticmethod
     @abstractmethod
@@ -55,8 +68,28 @@ class Client(ABC):
     def obstacles(self, directory: Path) -> list[Obstacle]:
         return []
 
+    def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
+        """The policy, such as an allow-list, that keeps this server from starting."""
+        return None
+
+    def allows_server(self, name: str, command: Sequence[str]) -> bool:
+        return self.server_obstacle(name, command) is None
+
+    def hides_tools(self, entry: Entry) -> str:
+        """The setting that a server's entry lacks for the model to see its tools at once; or ""."""
+        return ""
+
+    def daemon(self) -> Daemon | None:
+        """Its background process, if one is running."""
+        return None
+
     def has_own_search(self) -> bool:
         return False
+
+    @classmethod
+    def read_without_agents_md(cls, project: Path) -> list[str]:
+        """The files of rules that it reads only while the project has no AGENTS.md."""
+        return []
 
     @classmethod
     def is_on_this_machine(cls) -> bool:
@@ -64,7 +97,16 @@ class Client(ABC):
 
     @property
     def commands(self) -> Commands:
-        return ProjectCommands() if self.project else UserCommands(self.locations)
+        return ProjectCommands() if self.project else UserCommands(self.locations, self.proxy_only)
+
+    @property
+    def uses_hooks(self) -> bool:
+        return self.has_hooks and not self.proxy_only
+
+    @property
+    def install_command(self) -> str:
+        option = " --project" if self.project else " --proxy-only" if self.proxy_only else ""
+        return f"unstuck install {self.name}{option}"
 
     @property
     def label(self) -> str:
@@ -76,6 +118,16 @@ class Client(ABC):
             for part, document in self._parts()
             if isinstance(part, Servers)
             for entry in part.entries(document)
+        ]
+
+    def servers_to_leave(self) -> list[tuple[Entry, str]]:
+        """Those that wrapping would harm, each with the reason."""
+        return [
+            (entry, reason)
+            for part, document in self._parts()
+            if isinstance(part, Servers)
+            for entry in part.entries(document)
+            if entry.wrappable and not entry.disabled and (reason := part.why_not_wrap(entry))
         ]
 
     def installed_hook(self) -> str:
@@ -97,3 +149,19 @@ def read_settings(path: Path) -> Document:
 
 def folder_from(variable: str, usual: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or usual)))
+
+
+def agents_md(project: Path, reads: Sequence[str] = ("AGENTS.md",)) -> list[RulesFile]:
+    """For a client that reads the first of `reads`, among which is AGENTS.md.
+
+    No AGENTS.md is made where it would hide the project's rules from any client, since a teammate
+    may use any. A client that reads none of those files then has only the server's instructions.
+    """
+    kinds = (install.CLIENT for install in load_all("install").values())
+    hidden = [name for kind in kinds for name in kind.read_without_agents_md(project)]
+    names = dict.fromkeys([*reads, *hidden])
+    found = first_read(*(project / name for name in names), default=project / "AGENTS.md")
+    return [
+        rules if name in reads else replace(rules, in_use=False)
+        for name, rules in zip(names, found, strict=True)
+    ]

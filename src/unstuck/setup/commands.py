@@ -20,6 +20,11 @@ from unstuck.setup.shells import (
     shell_line,
 )
 
+PROXY_ONLY_FLAG = "--proxy-only"
+
+# Runs the launcher if it is there, and else the server that follows our eight words. A container
+# may be given the client's settings and nothing else of the user's home.
+_IF_LAUNCHER = ["/bin/sh", "-c", 'test -x "$1" || shift 8; exec "$@"', "unstuck"]
 _FOUND = "command -v unstuck >/dev/null"
 # `status` fails if the program is missing or broken, or its config is wrong. Clients expand
 # `${...}` in these lines, so they use none.
@@ -39,13 +44,15 @@ class UserCommands(NamedTuple):
     """Through the launcher, with absolute paths: clients differ in what environment they pass."""
 
     locations: Locations
+    proxy_only: bool = False
 
     def gate_server(self) -> list[str]:
-        return self._launch("serve")
+        return self._launch("serve", *[PROXY_ONLY_FLAG] * self.proxy_only)
 
     def wrapper(self) -> list[str]:
         """Goes in front of a server's own command."""
-        return [*self._launch("serve", "--no-gate-tools"), "--"]
+        launch = [*self._launch("serve", "--no-gate-tools"), "--"]
+        return launch if WINDOWS else [*_IF_LAUNCHER, *launch]
 
     def hook(self, client: str) -> list[str]:
         """For a plugin, which uses no shell. Without one, Node won't start a `.cmd` file."""
@@ -111,6 +118,8 @@ def is_our_hook(line: object) -> bool:
 
 def our_words(command: Sequence[str]) -> int:
     """How many of a server command's first words `install` wrote."""
+    if list(command[:4]) == _IF_LAUNCHER and (launch := our_words(command[4:])):
+        return 4 + launch
     if command[:2] == ["sh", "-c"] and command[3:4] == ["unstuck"]:
         return 4
     if command and command[0].removesuffix(".cmd").endswith(LAUNCHER_NAME):

@@ -1,7 +1,7 @@
 """What `install` needs to know of the servers in unstuck's own config."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from unstuck.settings.locations import Locations
@@ -14,6 +14,8 @@ class Configured(NamedTuple):
     """Their names, commands and addresses."""
     variables: tuple[str, ...] = ()
     """The environment variables that they use, set or not."""
+    commands: Mapping[str, Sequence[str]] = {}
+    """By server, as written."""
     own_roles: Mapping[str, Collection[str]] = {}
     """By server, the tools that its own table gives a role."""
 
@@ -31,4 +33,5 @@ def read_configured(locations: Locations) -> Configured:
     uses = (use for text in words + values for use in VARIABLE.findall(text))
     variables = sorted({name for escape, name in uses if not escape})
     own_roles = {name: server.roles for name, server in servers.items()}
-    return Configured(tuple(words), tuple(variables), own_roles)
+    commands = {name: (server.command or "", *server.args) for name, server in servers.items()}
+    return Configured(tuple(words), tuple(variables), commands, own_roles)

@@ -1,11 +1,14 @@
 """Finding out where unstuck is installed."""
 
+import contextlib
+from dataclasses import replace
 from pathlib import Path
 
 from unstuck.clients import load_all
 from unstuck.settings.locations import Locations
 from unstuck.setup import SetupError, files
 from unstuck.setup.client import Client
+from unstuck.setup.commands import PROXY_ONLY_FLAG, our_words
 from unstuck.setup.parts.rules import RulesFile
 from unstuck.setup.parts.targets import Target
 from unstuck.setup.record import Record
@@ -23,15 +26,31 @@ def project_here() -> Path | None:
 
 
 def every_client(locations: Locations, project: Path | None) -> list[Client]:
-    return [kind(locations, kind.usual_folder(), project) for kind in CLIENTS.values()]
+    return [
+        as_installed(kind(locations, kind.usual_folder(), project)) for kind in CLIENTS.values()
+    ]
 
 
 def recorded_clients(locations: Locations) -> list[Client]:
     return [
-        CLIENTS[install.client](locations, install.folder, install.project)
+        as_installed(CLIENTS[install.client](locations, install.folder, install.project))
         for install in Record.load().installs
         if install.client in CLIENTS
     ]
+
+
+def as_installed(client: Client) -> Client:
+    """With the route that it is on now. The record knows it when our entry has been deleted."""
+    proxy_only = Record.load().details_of(client).proxy_only
+    if client.proxy_only_costs and not client.project and not proxy_only:
+        with contextlib.suppress(OSError, SetupError):
+            # Parsing is slow, and few files name the flag.
+            contents = (files.read(target.path) or b"" for target in client.targets())
+            proxy_only = any(PROXY_ONLY_FLAG.encode() in data for data in contents) and any(
+                PROXY_ONLY_FLAG in entry.command[: our_words(entry.command)]
+                for entry in client.servers()
+            )
+    return replace(client, proxy_only=proxy_only)
 
 
 def used_paths(client: Client) -> set[Path]:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -76,19 +77,46 @@ def write(path: Path, data: bytes | None, mode: int = 0o600) -> None:
     if data is None:
         path.unlink(missing_ok=True)
         return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():
-        mode = stat.S_IMODE(path.stat().st_mode) | (mode & stat.S_IXUSR)
+    make_folder(path.parent)
+    old = path.stat() if path.exists() else None
+    if old:
+        mode = stat.S_IMODE(old.st_mode) | (mode & stat.S_IXUSR)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".unstuck-")
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
             os.fsync(descriptor)
+        keeps_owner = _give_owner(Path(temporary), like=path if old else path.parent)
         os.chmod(temporary, mode)
-        os.replace(temporary, path)
+        if old and (old.st_nlink > 1 or not keeps_owner):
+            # A replacement would part it from its other names, or from its owner. The copy has
+            # shown that the disk has room.
+            os.unlink(temporary)
+            path.write_bytes(data)
+        else:
+            os.replace(temporary, path)
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def make_folder(folder: Path, mode: int = 0o777) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode, exist_ok=True)
+        _give_owner(folder, like=folder.parent)
+
+
+def _give_owner(path: Path, like: Path) -> bool:
+    """So that what root writes in a user's folder is the user's. False where that isn't allowed."""
+    wanted, status = like.stat(), path.stat()
+    if sys.platform == "win32" or (wanted.st_uid, wanted.st_gid) == (status.st_uid, status.st_gid):
+        return True
+    try:
+        os.chown(path, wanted.st_uid, wanted.st_gid)
+    except OSError:
+        return False
+    return True
 
 
 def shorten(path: Path | str) -> str:

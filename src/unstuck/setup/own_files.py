@@ -9,6 +9,8 @@ from pathlib import Path
 import platformdirs
 
 LAUNCHER_NAME = "unstuck-launcher"
+LAUNCHER_SUMMARY = "the launcher, through which clients start unstuck"
+CONFIG_SUMMARY = "unstuck's config, with the defaults"
 WINDOWS = os.name == "nt"
 
 # `<nul`, or chcp swallows the client's input.

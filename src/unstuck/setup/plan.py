@@ -52,11 +52,11 @@ class Plan:
         try:
             # Backups are safe before anything changes, and go last of all.
             for change in sorted(self._pending(), key=_order):
+                done.append(change)  # first, since a write in place can fail halfway
                 with files.naming(change.path):
                     if change.path.parent == backup_folder():
-                        backup_folder().mkdir(0o700, parents=True, exist_ok=True)
+                        files.make_folder(backup_folder(), 0o700)
                     files.write(files.real(change.path), change.after, change.mode)
-                done.append(change)
         except BaseException:
             for change in reversed(done):
                 with contextlib.suppress(OSError):

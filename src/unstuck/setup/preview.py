@@ -21,13 +21,28 @@ _VALUE = re.compile(
 _PROGRAM = re.compile(r"""command"? ?[:=] ?\[?("[^"\s]*+")""")
 
 
+def summary(changes: Iterable[Change]) -> dict[str, list[str]]:
+    """The files' names, by what happens to them."""
+    names: dict[str, list[str]] = {}
+    for change in sorted(changes, key=_verb):
+        names.setdefault(_verb(change), []).append(_name(change))
+    return names
+
+
 def preview(change: Change) -> Iterator[Text]:
-    verb = "create" if change.before is None else "delete" if change.after is None else "change"
-    yield Text.assemble((f"{verb} ", "bold"), one_line(files.shorten(change.path), 1000))
+    yield Text.assemble((f"{_verb(change)} ", "bold"), _name(change))
     if change.summary:
         yield Text(f"  {change.summary}", "dim")
     elif change.after is not None:
         yield from _changed_lines(change.before or b"", change.after)
+
+
+def _verb(change: Change) -> str:
+    return "create" if change.before is None else "delete" if change.after is None else "change"
+
+
+def _name(change: Change) -> str:
+    return one_line(files.shorten(change.path), 1000)
 
 
 def _changed_lines(before: bytes, after: bytes) -> Iterator[Text]:

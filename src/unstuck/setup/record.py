@@ -19,6 +19,17 @@ class Install(BaseModel, frozen=True):
     def of(cls, client: Client) -> "Install":
         return cls(client=client.name, folder=client.folder, project=client.project)
 
+    @property
+    def key(self) -> str:
+        return f"{self.client} {self.project or self.folder}"
+
+
+class Details(BaseModel):
+    """How an install was last made."""
+
+    version: str = ""
+    proxy_only: bool = False
+
 
 class Original(BaseModel):
     """A file from before it held anything of ours."""
@@ -35,6 +46,8 @@ class Original(BaseModel):
 
 class Record(BaseModel):
     installs: list[Install] = []
+    details: dict[str, Details] = {}
+    """By `Install.key`. The first release kept none."""
     originals: dict[Path, Original] = {}
     created_configs: set[Path] = set()
     created_folders: list[Path] = []
@@ -46,6 +59,9 @@ class Record(BaseModel):
             return cls.model_validate_json(record_path().read_bytes())
         except (OSError, ValidationError):
             return cls()
+
+    def details_of(self, client: Client) -> Details:
+        return self.details.get(Install.of(client).key, Details())
 
     def encode(self) -> bytes | None:
         return self.model_dump_json(indent=2).encode() if self.installs else None

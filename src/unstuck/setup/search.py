@@ -18,7 +18,7 @@ _SEARCH_SERVER = re.compile(
 
 def likely_source(client: Client, ignored: Collection[str] = ()) -> str:
     """Where its web search seems to come from, or "". `ignored` names servers known to lack one."""
-    if client.has_own_search():
+    if not client.proxy_only and client.has_own_search():
         return "built in"
     for entry in client.servers():
         words = [entry.name, *entry.own_command, str(entry.settings.get("url", ""))]

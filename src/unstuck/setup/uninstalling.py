@@ -5,15 +5,30 @@ from collections.abc import Sequence
 from unstuck.setup import files
 from unstuck.setup.client import Client
 from unstuck.setup.discovery import every_client, is_installed, used_paths
-from unstuck.setup.installing import CONFIG_SUMMARY, LAUNCHER_SUMMARY
-from unstuck.setup.own_files import config_text, launcher_path
+from unstuck.setup.own_files import CONFIG_SUMMARY, LAUNCHER_SUMMARY, config_text, launcher_path
 from unstuck.setup.parts.targets import Target
 from unstuck.setup.plan import Change, Plan
 from unstuck.setup.record import Install, backup_folder, digest
 
+_RELEASED_CONFIGS = ("24b1166dec3f6251",)  # digests of what earlier versions wrote
+
 
 def plan_uninstall(clients: Sequence[Client]) -> Plan:
     plan = Plan()
+    staying = take_out(plan, clients)
+    remaining = [*map(Install.of, staying), *plan.record.installs]
+    if all(install.project for install in remaining):
+        launcher = plan.open(launcher_path())
+        launcher.after, launcher.summary = None, LAUNCHER_SUMMARY
+    if not remaining:
+        for config in map(plan.open, plan.record.created_configs):
+            if digest(config.before or b"") in (digest(config_text().encode()), *_RELEASED_CONFIGS):
+                config.after, config.summary = None, CONFIG_SUMMARY
+    return plan
+
+
+def take_out(plan: Plan, clients: Sequence[Client]) -> list[Client]:
+    """Add the removal of their entries to a plan. Returns the installed clients that stay."""
     leaving = [Install.of(client) for client in clients]
     plan.record.installs = [each for each in plan.record.installs if each not in leaving]
     staying = [
@@ -24,20 +39,13 @@ def plan_uninstall(clients: Sequence[Client]) -> Plan:
     ]
     still_used = {path for other in staying for path in used_paths(other)}
     for client in clients:
+        plan.record.details.pop(Install.of(client).key, None)
         for target in client.targets():
             if files.real(target.path) not in still_used:
                 change = plan.open(target.path)
                 with files.naming(target.path):
                     _remove(plan, target, change)
-    remaining = [*map(Install.of, staying), *plan.record.installs]
-    if all(install.project for install in remaining):
-        launcher = plan.open(launcher_path())
-        launcher.after, launcher.summary = None, LAUNCHER_SUMMARY
-    if not remaining:
-        for config in map(plan.open, plan.record.created_configs):
-            if config.before == config_text().encode():
-                config.after, config.summary = None, CONFIG_SUMMARY
-    return plan
+    return staying
 
 
 def _remove(plan: Plan, target: Target, change: Change) -> None:

@@ -4,19 +4,17 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from unstuck.clients.claude import hooks
+from unstuck.clients.claude import hooks, server_policy
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
-from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
-from unstuck.setup.parts.servers import SERVER_NAME, Servers
+from unstuck.setup.parts.servers import SERVER_NAME, Entry, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
+from unstuck.setup.parts.values import ListItems
 from unstuck.setup.shells import HookShell
-
-# Copilot reads a project's .mcp.json too, so that entry has each client's "never defer" switch.
-SHARED_ENTRY = {"alwaysLoad": True, "deferTools": "never"}
+from unstuck.store.projects import find_project
 
 HOOK_EVENTS = {
     # Leaves out the tools that only read, which are most calls.
@@ -27,26 +25,23 @@ HOOK_EVENTS = {
     "UserPromptSubmit": "",
 }
 
-
-class Approvals:
-    """By tool, never by server: the `unstuck` server also offers the config's servers' tools."""
-
-    _KEYS = ("permissions", "allow")
-    _RULES = tuple(f"mcp__{SERVER_NAME}__{tool}" for tool in sorted(TOOL_NAMES))
-
-    def add(self, document: Document) -> None:
-        document.extend(self._KEYS, self._RULES)
-
-    def remove(self, document: Document, original: Document) -> None:
-        document.retract(self._KEYS, self._RULES, original)
-
-    def found_in(self, document: Document) -> bool:
-        return False  # the user may have allowed these tools by hand
+# By tool, never by server: the `unstuck` server also offers the config's servers' tools.
+_APPROVALS = ListItems(
+    ("permissions", "allow"), [f"mcp__{SERVER_NAME}__{tool}" for tool in sorted(TOOL_NAMES)]
+)
+_OWN_TOOLS_OFF = ListItems(
+    ("permissions", "deny"),
+    ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebSearch"],
+)
 
 
 class Claude(Client):
     name = program = "claude"
     title = "Claude Code"
+    proxy_only_costs = (
+        "Claude Code's sandbox, its Bash(...) and Edit(...) rules and /rewind don't cover the "
+        "proxy's tools. It asks before it uses each; with -p, pass --allowedTools mcp__unstuck.",
+    )
 
     @staticmethod
     def usual_folder() -> Path:
@@ -54,27 +49,39 @@ class Claude(Client):
 
     def targets(self) -> Sequence[Target]:
         hooks = Hooks(self.name, self.commands, HOOK_EVENTS, shell=HookShell(can_choose=True))
-        settings: list[Part] = [hooks, Approvals()]
+        settings: list[Part] = [_OWN_TOOLS_OFF if self.proxy_only else hooks, _APPROVALS]
         if self.project:
-            servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
             rules = [
                 self.project / name for name in ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
             ]
             return [
-                SettingsFile(self.project / ".mcp.json", [servers]),
+                self.shared_servers(self.project),
                 SettingsFile(self.project / ".claude/settings.json", settings),
                 *first_read(*rules, default=rules[0]),
             ]
         moved = os.environ.get("CLAUDE_CONFIG_DIR") or self.folder != Path.home() / ".claude"
         # `claude mcp add` files a server under `projects` unless it is told otherwise.
         servers = Servers(
-            "mcpServers", self.commands, self.wrap, {"alwaysLoad": True}, nested_under="projects"
+            "mcpServers",
+            self.commands,
+            self.wrap,
+            {"alwaysLoad": True},
+            nested_under="projects",
+            is_allowed=self.allows_server,
         )
         return [
             SettingsFile((self.folder if moved else Path.home()) / ".claude.json", [servers]),
             SettingsFile(self.folder / "settings.json", settings),
             RulesFile(self.folder / "CLAUDE.md", WITH_HOOKS),
         ]
+
+    def shared_servers(self, project: Path) -> SettingsFile:
+        """Copilot reads this file too, so our entry has each client's "never defer" switch."""
+        gate = {"alwaysLoad": True, "deferTools": "never"}
+        servers = Servers(
+            "mcpServers", self.commands, self.wrap, gate, is_allowed=self.allows_server
+        )
+        return SettingsFile(project / ".mcp.json", [servers])
 
     def next_steps(self) -> list[str]:
         if self.project:
@@ -90,6 +97,13 @@ class Claude(Client):
             if disabled is not None:
                 break
         return []
+
+    def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
+        project = self.project or Path(find_project(os.getcwd()).root)
+        return server_policy.find_obstacle(self._settings_files(project), name, command)
+
+    def hides_tools(self, entry: Entry) -> str:
+        return "" if entry.settings.get("alwaysLoad") else '"alwaysLoad": true'
 
     def has_own_search(self) -> bool:
         return not any(

@@ -1,21 +1,26 @@
 """Where Codex CLI keeps its settings, and what `install` puts there."""
 
+import contextlib
 import hashlib
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from unstuck.clients.codex import server_policy
+from unstuck.clients.codex.daemon import find_daemon
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
-from unstuck.setup import files
-from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup import SetupError, files
+from unstuck.setup.client import Client, Daemon, Obstacle, agents_md, folder_from, read_settings
 from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.parts.hooks import Hooks
-from unstuck.setup.parts.rules import first_read
-from unstuck.setup.parts.servers import Servers
+from unstuck.setup.parts.rules import PROXY_ONLY, WITH_HOOKS, RulesFile, first_read
+from unstuck.setup.parts.servers import Entry, Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.parts.values import Overrides
 from unstuck.setup.shells import HookShell
 from unstuck.store.projects import find_project
 
@@ -24,6 +29,20 @@ HOOK_EVENTS = dict.fromkeys(("PreToolUse", "PostToolUse", "UserPromptSubmit"), "
 # Codex hands a server only the variables that its entry names, but a hook all of them.
 _OVERRIDES = tuple(f"UNSTUCK_GATE__{field.upper()}" for field in Rules._fields)
 _PLACES = ("UNSTUCK_CONFIG", "UNSTUCK_STATE_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+# What the proxy's shell, and the download of its servers, would miss most.
+_FOR_COMMANDS = (
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "SSH_AUTH_SOCK", "XDG_CACHE_HOME"),
+    *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"),
+)
+_OWN_TOOLS_OFF = Overrides(
+    {
+        # `apply_patch` has no switch. With these two, Codex rejects every patch.
+        ("sandbox_mode",): "read-only",
+        ("approval_policy",): "never",
+        ("web_search",): "disabled",
+        ("features", "shell_tool"): False,
+    }
+)
 
 
 class StartupGrace:
@@ -50,6 +69,10 @@ class StartupGrace:
 class Codex(Client):
     name = program = "codex"
     title = "Codex"
+    proxy_only_costs = (
+        "This gives up Codex's sandbox: every command and edit runs as you, without asking.",
+        "Codex asks for no approval at all, so a tool of another server that needs one is refused.",
+    )
 
     @staticmethod
     def usual_folder() -> Path:
@@ -62,36 +85,79 @@ class Codex(Client):
     @property
     def _hooks(self) -> Hooks:
         shell = HookShell(windows_key="commandWindows")
-        return Hooks(self.name, self.commands, HOOK_EVENTS, shell=shell)
+        return Hooks(
+            self.name, self.commands, HOOK_EVENTS, shell=shell, label={"statusMessage": "unstuck"}
+        )
 
     def targets(self) -> Sequence[Target]:
+        config = self._settings / "config.toml"
+        if self.proxy_only:
+            return [SettingsFile(config, [_OWN_TOOLS_OFF, self._servers()]), *self._rules()]
+        return [
+            SettingsFile(config, [StartupGrace(), self._servers()]),
+            SettingsFile(self._settings / "hooks.json", [self._hooks]),
+            *self._rules(),
+        ]
+
+    def _servers(self) -> Servers:
         passed = _OVERRIDES + (_PLACES if self.project else ())
-        gate = {
+        gate: dict[str, Any] = {
             "env_vars": [*passed, *self.variables],
             "omit_tools_from": ["deferred"],
-            "tools": {tool: {"approval_mode": "approve"} for tool in sorted(TOOL_NAMES)},
         }
-        servers = Servers("mcp_servers", self.commands, self.wrap, gate, passed_variables=passed)
-        rules = (self.project or self.folder) / "AGENTS.md"
+        if self.proxy_only:
+            gate["env_vars"] += [name for name in _FOR_COMMANDS if name not in self.variables]
+            # Without this server Codex can do nothing, and it never asks about a tool again.
+            gate |= {"required": True, "default_tools_approval_mode": "approve"}
+        else:
+            gate["tools"] = {tool: {"approval_mode": "approve"} for tool in sorted(TOOL_NAMES)}
+        return Servers(
+            "mcp_servers",
+            self.commands,
+            self.wrap,
+            gate,
+            passed_variables=passed,
+            is_allowed=self.allows_server,
+        )
+
+    def _rules(self) -> list[RulesFile]:
+        if self.project:
+            fallbacks = self.read_without_agents_md(self.project)
+            return agents_md(self.project, ["AGENTS.override.md", "AGENTS.md", *fallbacks])
+        rules = self.folder / "AGENTS.md"
+        text = PROXY_ONLY if self.proxy_only else WITH_HOOKS
+        override = rules.with_name("AGENTS.override.md")
+        return first_read(override, rules, default=rules, when_to_report=text)
+
+    @classmethod
+    def read_without_agents_md(cls, project: Path) -> list[str]:
+        names: list[Any] = []
+        for folder in (project / ".codex", cls.usual_folder()):
+            with contextlib.suppress(SetupError):  # reported when that file is edited
+                config = read_settings(folder / "config.toml")
+                names += config.expect(("project_doc_fallback_filenames",), [])
+        # A project's config must not point `install` at a file outside the project.
+        paths = (Path(name) for name in names if isinstance(name, str) and name.isprintable())
         return [
-            SettingsFile(self._settings / "config.toml", [StartupGrace(), servers]),
-            SettingsFile(self._settings / "hooks.json", [self._hooks]),
-            *first_read(rules.with_name("AGENTS.override.md"), rules, default=rules),
+            str(path) for path in paths if path.name and not path.anchor and ".." not in path.parts
         ]
 
     def next_steps(self) -> list[str]:
+        return [] if self.proxy_only else [self._how_to_trust()]
+
+    def _how_to_trust(self) -> str:
         project = "trust this project, then " if self.project else ""
-        return [
+        return (
             f"Start Codex, {project}type /hooks and trust unstuck's hooks. "
             "Until then Codex skips them without a word."
-        ]
+        )
 
     def obstacles(self, directory: Path) -> list[Obstacle]:
         config = read_settings(self.folder / "config.toml")
         if False in (config.get(("features", "hooks")), config.get(("features", "codex_hooks"))):
             where = files.shorten(self.folder / "config.toml")
             return [Obstacle("all hooks are turned off", f"Turn them on in [features] of {where}.")]
-        fix = self.next_steps()[0]
+        fix = self._how_to_trust()
         if self.project and not any(
             config.get(("projects", folder, "trust_level")) == "trusted"
             for folder in find_project(str(self.project))
@@ -108,6 +174,17 @@ class Codex(Client):
             if trust.get("enabled") is False:
                 return [Obstacle(f"the {keys[1]} hook is turned off", "Turn it on in /hooks.")]
         return []
+
+    def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
+        return server_policy.find_obstacle(name, command)
+
+    def hides_tools(self, entry: Entry) -> str:
+        omitted = entry.settings.get("omit_tools_from")
+        shown = isinstance(omitted, list) and "deferred" in omitted
+        return "" if shown else 'omit_tools_from = ["deferred"]'
+
+    def daemon(self) -> Daemon | None:
+        return find_daemon(self.folder)
 
     def has_own_search(self) -> bool:
         setting = read_settings(self._settings / "config.toml").get(("web_search",))

@@ -1,27 +1,45 @@
 """Where GitHub Copilot CLI keeps its settings, and what `install` puts there."""
 
+import contextlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from unstuck.clients.claude.install import SHARED_ENTRY
-from unstuck.setup import files
-from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
+from unstuck.clients.claude.install import Claude
+from unstuck.settings.standard_servers import LONGEST_COMMAND_MILLISECONDS
+from unstuck.setup import SetupError, files
+from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, read_settings
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
-from unstuck.setup.parts.servers import Servers
-from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.parts.servers import SERVER_NAME, Servers
+from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
 from unstuck.setup.shells import HookShell
 
 HOOK_EVENTS = dict.fromkeys(
     ("preToolUse", "postToolUse", "postToolUseFailure", "userPromptSubmitted"), ""
 )
 
+_KEPT_TOOLS = ("view", "grep", "rg", "glob", "skill", "ask_user", "web_fetch")
+_AGENT = """\
+---
+# Written by `unstuck install copilot --proxy-only`. Run that again after you add a server.
+name: gated
+description: Edits files and runs commands only through unstuck.
+tools: {tools}
+---
+
+Edit files, run commands and search the web with the tools of the `unstuck` server.
+"""
 _TRUST = "Start Copilot CLI in this project, and trust the folder for good when it asks."
 
 
 class Copilot(Client):
     name = program = "copilot"
     title = "Copilot CLI"
+    proxy_only_costs = (
+        "Copilot CLI's own tools are off only in the `gated` agent, which has no subagents and "
+        "no project's servers. Your rules for shell and write don't cover the proxy's tools.",
+    )
 
     @staticmethod
     def usual_folder() -> Path:
@@ -31,21 +49,37 @@ class Copilot(Client):
         shell = HookShell(windows_key="powershell")
         hooks = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False, shell=shell)
         if self.project:
-            servers = Servers("mcpServers", self.commands, self.wrap, SHARED_ENTRY)
+            claude = Claude(self.locations, Claude.usual_folder(), self.project, self.wrap)
             return [
-                SettingsFile(self.project / ".mcp.json", [servers]),
+                claude.shared_servers(self.project),
                 SettingsFile(self.project / ".github/hooks/unstuck.json", [hooks]),
-                RulesFile(self.project / "AGENTS.md", WITH_HOOKS),
+                *agents_md(self.project, ["AGENTS.md", "CLAUDE.md"]),
             ]
-        gate = {"tools": ["*"], "deferTools": "never"}  # `tools` lists them; it approves none
+        gate: dict[str, object] = {"tools": ["*"], "deferTools": "never"}  # `tools` approves none
+        if self.proxy_only:
+            gate["timeout"] = LONGEST_COMMAND_MILLISECONDS
         servers = Servers("mcpServers", self.commands, self.wrap, gate)
         return [
             SettingsFile(self.folder / "mcp-config.json", [servers]),
-            SettingsFile(self.folder / "hooks/unstuck.json", [hooks]),
+            self._agent(servers)
+            if self.proxy_only
+            else SettingsFile(self.folder / "hooks/unstuck.json", [hooks]),
             RulesFile(self.folder / "copilot-instructions.md", WITH_HOOKS),
         ]
 
+    def _agent(self, servers: Servers) -> GeneratedFile:
+        """No setting turns a built-in tool off, but a custom agent has only those that it lists."""
+        names = {SERVER_NAME, "github-mcp-server"}
+        with contextlib.suppress(SetupError):  # reported when that file is edited
+            settings = read_settings(self.folder / "mcp-config.json")
+            names.update(entry.name for entry in servers.entries(settings))
+        tools = [*_KEPT_TOOLS, *(f"{name}/*" for name in sorted(names))]
+        body = _AGENT.format(tools=json.dumps(tools))
+        return GeneratedFile(self.folder / "agents/gated.agent.md", body)
+
     def next_steps(self) -> list[str]:
+        if self.proxy_only:
+            return ["Start it with `copilot --agent=gated`. With -p, add --allow-tool=unstuck."]
         approve = (
             "Allow the gate's tools when Copilot CLI asks. With -p, pass "
             "--allow-tool='unstuck(confirm_search)' and the same for report_attempt."

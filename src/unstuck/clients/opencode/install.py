@@ -3,20 +3,24 @@
 import json
 import os
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from importlib import resources
 from pathlib import Path
 
-from unstuck.guard.tools import TOOL_NAMES
+from unstuck.clients.opencode.permissions import Approvals, OwnToolsOff
+from unstuck.settings.standard_servers import LONGEST_COMMAND_MILLISECONDS
 from unstuck.setup import files
-from unstuck.setup.client import Client, folder_from
+from unstuck.setup.client import Client, agents_md, folder_from, read_settings
 from unstuck.setup.commands import hook_in_plugin
-from unstuck.setup.editors.document import Document
-from unstuck.setup.parts.rules import first_read
-from unstuck.setup.parts.servers import SERVER_NAME, Servers
+from unstuck.setup.parts.rules import RulesFile, first_read
+from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
 
 _PLUGIN_COMMAND = ["unstuck", "hook", "opencode"]
+_PROVIDERS_WITH_SEARCH = ("opencode", "opencode-go")
+_SEARCH_SWITCHES = (
+    *("OPENCODE_ENABLE_EXA", "OPENCODE_ENABLE_PARALLEL", "OPENCODE_EXPERIMENTAL"),
+    *("OPENCODE_EXPERIMENTAL_EXA", "OPENCODE_EXPERIMENTAL_PARALLEL"),
+)
 
 
 def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
@@ -25,33 +29,13 @@ def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
     return source.replace(json.dumps(_PLUGIN_COMMAND), json.dumps(list(command)))
 
 
-class Approvals:
-    """OpenCode allows a tool unless a pattern says otherwise, and the last match wins."""
-
-    _TOOLS = tuple(f"{SERVER_NAME}_{tool}" for tool in sorted(TOOL_NAMES))
-
-    def add(self, document: Document) -> None:
-        rules = document.get(("permission",))
-        if not isinstance(rules, dict):
-            return
-        for tool in self._TOOLS:
-            limited = any(fnmatchcase(tool, key) and rule != "allow" for key, rule in rules.items())
-            if limited and tool not in rules:
-                document.set(("permission", tool), "allow")
-
-    def remove(self, document: Document, original: Document) -> None:
-        for tool in self._TOOLS:
-            keys = ("permission", tool)
-            if document.get(keys) == "allow" and original.get(keys) is None:
-                document.remove(keys)
-
-    def found_in(self, document: Document) -> bool:
-        return False  # the user may have allowed these tools by hand
-
-
 class OpenCode(Client):
     name = program = "opencode"
     title = "OpenCode"
+    proxy_only_costs = (
+        "OpenCode's plan agent and your patterns for bash and edit don't limit the proxy's tools. "
+        "It asks before a command or an edit only if it did so before.",
+    )
 
     @staticmethod
     def usual_folder() -> Path:
@@ -66,25 +50,48 @@ class OpenCode(Client):
         # OpenCode merges both files, so either may hold servers.
         plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
         main = commented if commented.exists() else plain
-        rules = folder / "AGENTS.md"
-        fallback = (self.project or Path.home() / ".claude") / "CLAUDE.md"
+        plugin = GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name)))
         return [
             *(self._settings(path, with_gate=path == main) for path in (plain, commented)),
-            GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name))),
-            *first_read(rules, fallback, default=rules),
+            *([] if self.proxy_only else [plugin]),
+            *self._rules(),
         ]
 
     def _settings(self, path: Path, with_gate: bool) -> SettingsFile:
-        gate = {"type": "local"} if with_gate else None
-        servers = Servers("mcp", self.commands, self.wrap, gate, command_is_list=True)
-        return SettingsFile(path, [servers, Approvals()])
+        gate: dict[str, object] = {"type": "local"}
+        if self.proxy_only:
+            gate["timeout"] = LONGEST_COMMAND_MILLISECONDS
+        servers = Servers(
+            "mcp", self.commands, self.wrap, gate if with_gate else None, command_is_list=True
+        )
+        tools_off = [OwnToolsOff()] if self.proxy_only and with_gate else []
+        return SettingsFile(path, [servers, *tools_off, Approvals()])
+
+    def _rules(self) -> list[RulesFile]:
+        if self.project:
+            return agents_md(
+                self.project, ["AGENTS.md", *self.read_without_agents_md(self.project)]
+            )
+        rules = self.folder / "AGENTS.md"
+        return first_read(rules, Path.home() / ".claude/CLAUDE.md", default=rules)
+
+    @classmethod
+    def read_without_agents_md(cls, project: Path) -> list[str]:
+        return ["CLAUDE.md", "CONTEXT.md"]
 
     def installed_hook(self) -> str:
         with files.naming(self._plugin):
             return hook_in_plugin(files.read_text(self._plugin))
 
     def has_own_search(self) -> bool:
-        return os.environ.get("OPENCODE_ENABLE_EXA", "").lower() in ("1", "true")
+        if any(os.environ.get(name, "").lower() in ("1", "true") for name in _SEARCH_SWITCHES):
+            return True
+        models = (
+            read_settings(folder / name).get(("model",))
+            for folder in (self.project or self.folder, self.folder)
+            for name in ("opencode.jsonc", "opencode.json")
+        )
+        return str(next(filter(None, models), "")).partition("/")[0] in _PROVIDERS_WITH_SEARCH
 
 
 CLIENT = OpenCode

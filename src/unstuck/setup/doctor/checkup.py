@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,16 +14,22 @@ from unstuck.settings import ConfigError
 from unstuck.settings.locations import Locations
 from unstuck.settings.policy import check_policy
 from unstuck.settings.servers import Server, load_servers
+from unstuck.settings.standard_servers import STANDARD_SERVERS, not_replaced, standard_servers
 from unstuck.setup import SetupError, files, search
 from unstuck.setup.client import Client
+from unstuck.setup.commands import runs_unstuck
 from unstuck.setup.configured import Configured, read_configured
 from unstuck.setup.discovery import every_client, is_installed, project_here, recorded_clients
 from unstuck.setup.doctor import Finding
-from unstuck.setup.doctor.clients import check_client
+from unstuck.setup.doctor.clients import check_by_hand, check_client
 from unstuck.setup.doctor.listing import list_tools
+from unstuck.setup.doctor.places import check_file_system, check_projects
 from unstuck.setup.doctor.servers import describe_server, wrapped_servers
+from unstuck.setup.parts.servers import Entry
 from unstuck.store import check_state
 from unstuck.store.projects import find_project
+
+_DOWNLOAD_SECONDS = 150
 
 
 class Checkup:
@@ -34,17 +41,24 @@ class Checkup:
         self._configured = Configured()
         self._servers: list[Server] = []
         self._roles: Mapping[str, Role] = {}
-        self._search_tools: list[str] = []
+        self._tools: dict[str, Role] = {}
+        """Those of the servers that every client gets through the `unstuck` entry."""
+        self._standard_tools: dict[str, Role] = {}
         self._last_calls: Mapping[str, float] = {}
 
     def sections(self) -> Iterator[tuple[str, Iterator[Finding]]]:
         """Read each section to its end before the next, which may use what it found."""
         yield "unstuck", self._own_files()
         if self._servers:
-            yield "Servers in the config", self._started(self._servers, self._search_tools)
+            yield "Servers in the config", self._started(self._servers, self._tools)
         clients = self._installed()
+        if any(client.proxy_only for client in clients) and not_replaced(self._configured.commands):
+            yield "Servers for --proxy-only", self._standard_servers()
         for client in clients:
             yield client.label, self._client(replace(client, variables=self._configured.variables))
+        for client, entries in self._set_up_by_hand(besides=clients):
+            clients.append(client)
+            yield client.label, self._client_by_hand(client, entries)
         missing = [name for name in self._names if all(each.name != name for each in clients)]
         if missing or not clients:
             yield "Clients", self._not_installed(missing)
@@ -56,6 +70,7 @@ class Checkup:
             yield Finding("problem", fault)
             return
         yield Finding("ok", f"State: {files.shorten(folder)}")
+        yield from check_file_system(folder)
         if config_is_good and os.path.isdir(folder):
             with contextlib.closing(open_guard(self._locations)) as guard:
                 self._last_calls = guard.last_calls()
@@ -76,19 +91,36 @@ class Checkup:
         self._roles = policy.roles
         absent = "" if os.path.exists(config) else " is not there, so the defaults apply"
         yield Finding("ok", f"Config: {files.shorten(config)}{absent}")
+        yield from check_projects(policy.projects)
         if policy.rules_for(*self._project).mode == "warn":
             text = "The gate only warns here, and never refuses"
             yield Finding("note", text, 'For refusals, set mode = "enforce".')
         return True
 
+    def _standard_servers(self) -> Iterator[Finding]:
+        for standard in not_replaced(self._configured.commands):
+            if not standard.command():
+                text = f"Server {standard.name} has no program to run"
+                yield Finding("problem", text, f"Install {standard.needs}.")
+        # Away from the project, whose .npmrc could choose what `npx` runs.
+        servers = [
+            server._replace(cwd=str(Path.home()))
+            for server in standard_servers(self._servers, self._roles)
+            if shutil.which(server.command[0])
+        ]
+        where = "a terminal, or give unstuck's config a server of that name"
+        yield from self._started(servers, self._standard_tools, where, _DOWNLOAD_SECONDS)
+
     def _started(
         self,
         servers: Sequence[Server],
-        search_tools: list[str],
+        tools: dict[str, Role],
         defined_in: str = "unstuck's config",
+        extra_seconds: int = 0,
     ) -> Iterator[Finding]:
-        for server, listing in zip(servers, list_tools(servers), strict=True):
-            search_tools += [tool for tool, role in listing.roles.items() if role == "search"]
+        """Adds their tools to `tools`."""
+        for server, listing in zip(servers, list_tools(servers, extra_seconds), strict=True):
+            tools.update(listing.roles)
             named = self._configured.own_roles[server.name] if server in self._servers else ()
             yield from describe_server(server, listing, defined_in, named)
 
@@ -103,25 +135,40 @@ class Checkup:
             and (client in recorded or is_installed(client))
         ]
 
+    def _set_up_by_hand(self, besides: Sequence[Client]) -> list[tuple[Client, list[Entry]]]:
+        found = []
+        for client in every_client(self._locations, None):
+            if client.name in (self._names or [client.name]) and client not in besides:
+                with contextlib.suppress(SetupError):  # a client without us is none of our business
+                    entries = [each for each in client.servers() if runs_unstuck(each.own_command)]
+                    found += [(client, entries)] if entries else []
+        return found
+
+    def _client_by_hand(self, client: Client, entries: Sequence[Entry]) -> Iterator[Finding]:
+        yield from check_by_hand(client, entries)
+        yield self._last_call("proxy")
+
     def _client(self, client: Client) -> Iterator[Finding]:
         directory = Path(self._project.root)
-        search_tools = list(self._search_tools)
+        tools = self._tools | (self._standard_tools if client.proxy_only else {})
         try:
             yield from check_client(client, directory)
             wrapped = list(wrapped_servers(client, directory, self._roles))
-            yield from self._started(wrapped, search_tools, f"{client.title}'s settings")
+            yield from self._started(wrapped, tools, f"{client.title}'s settings")
             started = [server.name for server in wrapped]
-            yield _search(search_tools, search.likely_source(client, ignored=started))
+            if client.proxy_only:
+                yield from _missing_tools(client, tools)
+            yield _search(tools, search.likely_source(client, ignored=started))
         except SetupError as error:
             yield Finding("problem", str(error), f"Correct that file: {client.title} reads it too.")
-        yield self._last_call(client.name if client.has_hooks else "proxy")
+        yield self._last_call(client.name if client.uses_hooks else "proxy")
 
     def _not_installed(self, missing: Sequence[str]) -> Iterator[Finding]:
         for name in missing:
             yield Finding("problem", f"Not installed for {name}", f"Run `unstuck install {name}`.")
         if not missing:
             yield Finding("note", "unstuck is not installed for any", "Run `unstuck install`.")
-            yield _search(self._search_tools, "")
+            yield _search(self._tools, "")
             yield self._last_call("proxy")
 
     def _last_call(self, door: str) -> Finding:
@@ -132,7 +179,18 @@ class Checkup:
         return Finding("ok", f"The last real call reached the gate through {through} at {when}")
 
 
-def _search(tools: Sequence[str], likely_source: str) -> Finding:
-    if tools or likely_source:
-        return Finding("ok", f"Web search: {', '.join(tools) or likely_source}")
+def _missing_tools(client: Client, tools: Mapping[str, Role]) -> Iterator[Finding]:
+    missing = [standard for standard in STANDARD_SERVERS if standard.role not in tools.values()]
+    for standard in missing:
+        text = f"{client.title}'s own {standard.role} tool is off, and no server brings one"
+        fix = f"Mend the server {standard.name} above, or name its tool under [roles]."
+        yield Finding("problem", text, fix)
+    if not missing:
+        yield Finding("ok", "Edits, commands and searches have tools behind the proxy")
+
+
+def _search(tools: Mapping[str, Role], likely_source: str) -> Finding:
+    searches = ", ".join(tool for tool, role in tools.items() if role == "search")
+    if searches or likely_source:
+        return Finding("ok", f"Web search: {searches or likely_source}")
     return Finding("note", "Found no web search tool", search.HOW_TO_ADD)

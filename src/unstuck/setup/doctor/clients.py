@@ -1,23 +1,27 @@
 """Checks of one installed client."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import unstuck
 from unstuck.setup import files
+from unstuck.setup.cautions import gate_obstacle, left_unwrapped
 from unstuck.setup.client import Client
 from unstuck.setup.commands import installed_locations, is_project_hook
 from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.self_tests import gate_server_fault, hook_fault
 from unstuck.setup.parts.rules import RulesFile
-from unstuck.setup.parts.servers import SERVER_NAME
+from unstuck.setup.parts.servers import SERVER_NAME, Entry
+from unstuck.setup.record import Install, Record, record_path
 
 
 def check_client(client: Client, directory: Path) -> Iterator[Finding]:
     """Raises `SetupError` for a file of the client's that can't be read."""
-    again = f"Run `unstuck install {client.name}{' --project' * bool(client.project)}`."
+    again = f"Run `{client.install_command}`."
     entries = client.servers()
     used = next(filter(None, (installed_locations(entry.command) for entry in entries)), None)
     here = client.locations
@@ -35,9 +39,8 @@ def check_client(client: Client, directory: Path) -> Iterator[Finding]:
         fix = f"Turn it on in {client.title}'s settings."
         yield Finding("problem", "The unstuck server is turned off", fix)
     yield from _check_files(client, again)
-    unwrapped = [entry.name for entry in entries if entry.wrappable and not entry.wrapped]
-    if unwrapped and not client.project:
-        yield Finding("note", f"Not wrapped: {', '.join(unwrapped)}", again)
+    yield from _check_servers(client, entries, again)
+    yield from check_daemon(client)
     if client.project and (entries or client.has_hooks) and not shutil.which("unstuck"):
         text = "`unstuck` is not on PATH, so the project's files do nothing"
         yield Finding("problem", text, "Add its folder to PATH: `pipx ensurepath` does that.")
@@ -48,20 +51,90 @@ def check_client(client: Client, directory: Path) -> Iterator[Finding]:
         yield (
             Finding("problem", text, again) if fault else Finding("ok", "The unstuck server starts")
         )
-    if client.has_hooks:
+    if client.uses_hooks:
         yield _check_hook(client, again)
         for obstacle in client.obstacles(directory):
             text = f"{client.title} won't run the hook: {obstacle.cause}"
             yield Finding("problem", text, obstacle.fix)
 
 
+def check_by_hand(client: Client, entries: Sequence[Entry]) -> Iterator[Finding]:
+    """For a client that `install` didn't set up, with the entries that run unstuck all the same."""
+    for entry in entries:
+        if setting := client.hides_tools(entry):
+            text = f"{client.title} hides the tools of the server {entry.name} from the model"
+            yield Finding("problem", text, f"Add {setting} to that server's entry.")
+        else:
+            yield Finding("ok", f"The server {entry.name} runs unstuck, and was set up by hand")
+    yield from check_daemon(client)
+
+
+def check_daemon(client: Client) -> Iterator[Finding]:
+    if not (daemon := client.daemon()):
+        return
+    fix = f"Run `{daemon.restart_command}`."
+    # The record dates the last install. The client's settings can't: the client writes them too.
+    for what, path in (
+        ("unstuck was upgraded", unstuck.__file__),
+        ("`unstuck install` last ran", record_path()),
+        ("unstuck's config was changed", client.locations.config),
+    ):
+        with contextlib.suppress(OSError):
+            if os.stat(path).st_mtime > daemon.started_at:
+                text = f"{client.title}'s daemon started before {what}, and keeps its old proxy"
+                yield Finding("problem", text, fix)
+                return
+    text = f"{client.title}'s daemon is running, with the environment that it started in"
+    yield Finding("note", text, f"After you change a variable: {fix}")
+
+
 def _check_files(client: Client, again: str) -> Iterator[Finding]:
+    record = Record.load()
+    is_older = (
+        Install.of(client) in record.installs
+        and record.details_of(client).version != unstuck.__version__
+    )
     for target in client.targets():
+        name = files.shorten(target.path)
         with files.naming(target.path):
             text = files.read_text(target.path)
-            if target.add(text) != text:
-                stale = f"unstuck's part of {files.shorten(target.path)} is missing or out of date"
+            if target.add(text) == text:
+                continue
+            if isinstance(target, RulesFile) and target.hides:
+                hidden = files.shorten(target.hides)
+                yield Finding(
+                    "problem", f"{name} has only unstuck's rules, and hides {hidden}", again
+                )
+            elif is_older and target.found_in(text) and not client.proxy_only:
+                yield Finding("note", f"Another version of unstuck wrote its part of {name}", again)
+            else:
+                stale = f"unstuck's part of {name} is missing or out of date"
                 yield Finding("note" if isinstance(target, RulesFile) else "problem", stale, again)
+
+
+def _check_servers(client: Client, entries: Sequence[Entry], again: str) -> Iterator[Finding]:
+    if entries and (obstacle := gate_obstacle(client)):
+        text = f"{client.title} won't start the unstuck server: {obstacle.cause}"
+        yield Finding("problem", text, obstacle.fix)
+    if any(entry.name == SERVER_NAME and entry.has_own_folder for entry in entries):
+        text = "The unstuck server has a `cwd`, so it works on another project than the agent"
+        yield Finding("problem", text, "Take `cwd` out of its entry.")
+    to_leave = client.servers_to_leave()
+    for entry, reason in to_leave:
+        if entry.wrapped:
+            yield Finding("problem", f"Server {entry.name} is wrapped, though {reason}", again)
+    if client.project:
+        return
+    if not any(entry.wrapped for entry, _ in to_leave):
+        yield from (Finding("note", line) for line in left_unwrapped(client))
+    left = [entry for entry, _ in to_leave]
+    unwrapped = [
+        entry.name
+        for entry in entries
+        if entry.wrappable and not (entry.wrapped or entry.disabled or entry in left)
+    ]
+    if unwrapped:
+        yield Finding("note", f"Not wrapped: {', '.join(unwrapped)}", again)
 
 
 def _check_hook(client: Client, again: str) -> Finding:

@@ -23,12 +23,12 @@ class Listing(NamedTuple):
     fault: str = ""
 
 
-def list_tools(servers: Sequence[Server]) -> list[Listing]:
+def list_tools(servers: Sequence[Server], extra_seconds: int = 0) -> list[Listing]:
     """Ask them all at once."""
     listings = [Listing()] * len(servers)
 
     async def ask(index: int) -> None:
-        listings[index] = await _listing(servers[index])
+        listings[index] = await _listing(servers[index], DEADLINE_SECONDS + extra_seconds)
 
     async def ask_all() -> None:
         async with anyio.create_task_group() as tasks:
@@ -39,15 +39,17 @@ def list_tools(servers: Sequence[Server]) -> list[Listing]:
     return listings
 
 
-async def _listing(server: Server) -> Listing:
+async def _listing(server: Server, seconds: int) -> Listing:
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
         try:
-            with anyio.fail_after(DEADLINE_SECONDS):
+            with anyio.fail_after(seconds):
                 return Listing(await _roles(server, stderr))
         except Exception as error:  # a server can fail in any way, and each is a finding
             stderr.seek(0)
             last_words = stderr.read().strip().rpartition("\n")[2]
-            return Listing(fault=_cause(error) + (f". It said: {last_words}" if last_words else ""))
+            return Listing(
+                fault=_cause(error, seconds) + (f". It said: {last_words}" if last_words else "")
+            )
 
 
 async def _roles(server: Server, stderr: TextIO) -> dict[str, Role]:
@@ -78,11 +80,11 @@ async def _roles(server: Server, stderr: TextIO) -> dict[str, Role]:
     return roles
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, seconds: int) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, TimeoutError):
-        return f"no answer in {DEADLINE_SECONDS} seconds"
+        return f"no answer in {seconds} seconds"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error) or type(error).__name__

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from unstuck.clients.self_test import is_denial, scratch_loop
@@ -58,7 +59,7 @@ def gate_server_fault(client: Client) -> str:
     with tempfile.TemporaryDirectory(prefix="unstuck-doctor-") as scratch:
         config = Path(scratch, "config.toml")  # empty: the config's servers have their own check
         config.touch()
-        command = client.commands.gate_server()
+        command = replace(client, proxy_only=False).commands.gate_server()
         if not client.project:
             command += ["--config", str(config), "--state-dir", scratch]
         places = {"UNSTUCK_CONFIG": str(config), "UNSTUCK_STATE_DIR": scratch}

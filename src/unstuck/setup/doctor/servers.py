@@ -24,7 +24,7 @@ def wrapped_servers(client: Client, directory: Path, roles: Mapping[str, Role]) 
     for entry in () if client.project else client.servers():
         settings = entry.settings
         elsewhere = len(entry.keys) > 2 and entry.keys[1] != str(directory)
-        if not entry.wrapped or elsewhere or entry.disabled:
+        if not entry.wrapped or elsewhere or entry.disabled or entry.has_own_folder:
             continue
         variables = settings.get("env") or settings.get("environment")
         try:

@@ -20,6 +20,8 @@ class Hooks:
     grouped: bool = True
     """Handlers sit in groups that share a matcher. Copilot's stand directly under the event."""
     shell: HookShell = field(default_factory=HookShell)
+    label: Mapping[str, str] = field(default_factory=dict)
+    """What names a hook on the client's screens. Added only where its trust is lost anyway."""
 
     def handlers(self, document: Document) -> Iterator[Keys]:
         """Where ours are, in the file's order."""
@@ -44,14 +46,15 @@ class Hooks:
             document.set(("version",), 1)
         for event, matcher in self.events.items():
             if keys := present.get(event):
-                for key, value in fields.items():
-                    document.set((*keys, key), value)
+                if any(document.get((*keys, key)) != value for key, value in fields.items()):
+                    for key, value in {**fields, **self.label}.items():
+                        document.set((*keys, key), value)
                 alone = self.grouped and len(_members(document, keys[:-1])) == 1
                 if alone and (document.get((*keys[:-2], "matcher")) or "") != matcher:
                     document.set((*keys[:-2], "matcher"), matcher)
                 continue
             timeout = "timeout" if self.grouped else "timeoutSec"
-            handler = {"type": "command", **fields, timeout: _TIMEOUT_SECONDS}
+            handler = {"type": "command", **fields, timeout: _TIMEOUT_SECONDS, **self.label}
             group = {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
             # Last, because Codex remembers its trust in a hook by the hook's position.
             document.extend(("hooks", event), [group if self.grouped else handler])

@@ -1,17 +1,18 @@
 """The `unstuck` server's entry, and the client's own servers wrapped where they stand."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from unstuck.setup import SetupError
-from unstuck.setup.commands import Commands, our_words, runs_unstuck
+from unstuck.setup.commands import PROXY_ONLY_FLAG, Commands, our_words, runs_unstuck
 from unstuck.setup.editors.document import Document, Keys
 
 SERVER_NAME = "unstuck"
 # "npx -y server" as one string: some clients split it, and would no longer once it is wrapped.
 _WHOLE_LINE = re.compile(r"[^\s\\/]+\s")
+_AGENTS_FOLDER = (None, "", ".", "./", "${workspaceFolder}")
 
 
 class Entry(NamedTuple):
@@ -38,6 +39,11 @@ class Entry(NamedTuple):
         return 0 < our_words(self.command) < len(self.command)
 
     @property
+    def has_own_folder(self) -> bool:
+        """A proxy started there would take it for the project, where no search lifts a block."""
+        return self.settings.get("cwd") not in _AGENTS_FOLDER
+
+    @property
     def wrappable(self) -> bool:
         command = self.own_command
         return bool(command) and not (runs_unstuck(command) or _WHOLE_LINE.match(command[0]))
@@ -56,6 +62,8 @@ class Servers:
     """A table whose members each hold a further table of servers."""
     passed_variables: Sequence[str] = ()
     """For `env_vars`, where the client hands a server no others."""
+    is_allowed: Callable[[str, Sequence[str]], bool] = lambda name, command: True
+    """Whether the client's policy lets a server of this name and command start."""
 
     def entries(self, document: Document) -> Iterator[Entry]:
         tables: list[Keys] = [(self.table,)]
@@ -71,25 +79,48 @@ class Servers:
         if self.gate_settings is not None:
             self._add_gate(document, {**self._spell(), **self.gate_settings})
         for entry in list(self.entries(document)):
-            if entry.wrappable and (self.wrap or entry.wrapped):
+            if not (entry.wrappable and (self.wrap or entry.wrapped)):
+                continue
+            if self.why_not_wrap(entry) or (self.wrap and entry.disabled):
+                if entry.wrapped:
+                    self._unwrap(document, entry, type(document)(""))
+            else:
                 self._put_in_front(document, entry, self.commands.wrapper())
                 document.extend((*entry.keys, "env_vars"), self.passed_variables)
+
+    def why_not_wrap(self, entry: Entry) -> str:
+        """How wrapping would harm this server; or ""."""
+        if entry.has_own_folder:
+            return "it has its own `cwd`"
+        # Both: wrapping must neither lose a server nor slip one past a policy.
+        commands = entry.own_command, [*self.commands.wrapper(), *entry.own_command]
+        if not all(self.is_allowed(entry.name, command) for command in commands):
+            return "the client's policy on servers forbids that"
+        return ""
 
     def remove(self, document: Document, original: Document) -> None:
         for entry in list(self.entries(document)):
             if not our_words(entry.command):
                 continue
-            if not entry.own_command:
-                document.prune(entry.keys, original)
+            if entry.own_command:
+                self._unwrap(document, entry, original)
                 continue
-            self._put_in_front(document, entry, [])
-            arguments = (*entry.keys, "args")
-            if document.get(arguments) == [] and original.get(arguments) is None:
-                document.remove(arguments)
-            document.retract((*entry.keys, "env_vars"), self.passed_variables, original)
+            by_hand = original.get(entry.keys)
+            if isinstance(by_hand, dict) and _is_plain_serve(self._command(by_hand)):
+                document.remove(entry.keys)
+                document.set(entry.keys, by_hand)
+            else:
+                document.prune(entry.keys, original)
 
     def found_in(self, document: Document) -> bool:
         return any(our_words(entry.command) for entry in self.entries(document))
+
+    def _unwrap(self, document: Document, entry: Entry, original: Document) -> None:
+        self._put_in_front(document, entry, [])
+        arguments = (*entry.keys, "args")
+        if document.get(arguments) == [] and original.get(arguments) is None:
+            document.remove(arguments)
+        document.retract((*entry.keys, "env_vars"), self.passed_variables, original)
 
     def _add_gate(self, document: Document, settings: Mapping[str, Any]) -> None:
         keys = (self.table, SERVER_NAME)
@@ -97,13 +128,15 @@ class Servers:
             document.set(keys, settings)
             return
         command = self._command(document.expect(keys, {}))
-        if command and our_words(command) == len(command):
+        proxy_only = PROXY_ONLY_FLAG in self.commands.gate_server()
+        is_ours = command and our_words(command) == len(command)
+        if is_ours or (proxy_only and _is_plain_serve(command)):
             for key, value in settings.items():
                 if key == "env_vars":
                     document.extend((*keys, key), value)
                 elif key in ("command", "args") or document.get((*keys, key)) is None:
                     document.set((*keys, key), value)
-        elif not runs_unstuck(command):
+        elif proxy_only or not runs_unstuck(command):
             raise SetupError(f"another server is named `{SERVER_NAME}`. Rename it, and try again")
 
     def _spell(self) -> dict[str, Any]:
@@ -133,3 +166,8 @@ class Servers:
             keys = (*entry.keys, "args")
         document.remove_items(keys, range(count))
         document.insert(keys, 0, words)
+
+
+def _is_plain_serve(command: Sequence[str]) -> bool:
+    """`unstuck serve` as someone wrote it by hand, with no option that ours would drop."""
+    return runs_unstuck(command) and not our_words(command) and command[-1] == "serve"

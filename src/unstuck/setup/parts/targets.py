@@ -51,7 +51,7 @@ class SettingsFile:
 
     def remove(self, text: str, original: str) -> str:
         document, before = self.parse(text), self.parse(original)
-        for part in self.parts:
+        for part in reversed(self.parts):
             part.remove(document, before)
         emptied = document.text != text and document.text.strip() in ("", "{}")
         return "" if emptied and not original.strip() else document.text
@@ -63,7 +63,7 @@ class SettingsFile:
 
 @dataclass(frozen=True)
 class GeneratedFile:
-    """A whole file of ours in a client's folder. Its first line says who wrote it."""
+    """A whole file of ours in a client's folder. Its first line, after any `---`, names us."""
 
     path: Path
     body: str
@@ -77,4 +77,4 @@ class GeneratedFile:
         return "" if self.found_in(text) else text
 
     def found_in(self, text: str) -> bool:
-        return "`unstuck install" in text.partition("\n")[0]
+        return "`unstuck install" in text.removeprefix("---\n").partition("\n")[0]

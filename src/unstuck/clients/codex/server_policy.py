@@ -1,0 +1,26 @@
+"""Which servers an administrator's `requirements.toml` lets Codex start."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from unstuck.setup.client import Obstacle, read_settings
+
+REQUIREMENTS = (
+    Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"), "OpenAI/Codex/requirements.toml")
+    if sys.platform == "win32"
+    else Path("/etc/codex/requirements.toml")
+)
+
+
+def find_obstacle(name: str, command: Sequence[str]) -> Obstacle | None:
+    """By name and program. A wrapped server has another program, so arguments needn't be read."""
+    requirements = read_settings(REQUIREMENTS)
+    if requirements.get(("mcp_servers",)) is None:
+        return None
+    keys = ("mcp_servers", name, "identity", "command")
+    if command[0] in (requirements.get(keys), requirements.get((*keys, "executable"))):
+        return None
+    fix = f"Ask for [mcp_servers.{name}.identity] there, with `command` set to {command[0]}"
+    return Obstacle(f"{REQUIREMENTS} leaves it out", fix)
