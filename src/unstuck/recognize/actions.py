@@ -79,3 +79,10 @@ class Action(NamedTuple):
     """What a search asks for, or the address that a fetch reads."""
     edit: bool = False
     """An edit tool's call, rather than a command that changes files."""
+    only_kills: bool = False
+    """It would be read-only, but that it ends processes. A retry may fare better after it."""
+
+    @property
+    def is_harmless(self) -> bool:
+        """It can be no fix, so it may run wherever reading is allowed."""
+        return self.read_only or self.only_kills

@@ -64,7 +64,7 @@ def _read_shell(tool: str, fields: dict[str, Any], directory: str) -> Action:
         return _read_code(tool, code, fields, directory)
     if typed := typed_in(fields):
         # Nothing says which program reads it, so it is never provably harmless.
-        return read_command(typed, directory)._replace(read_only=False, process=process)
+        return _unproven(read_command(typed, directory))._replace(process=process)
     return Action((Step("check", tool, tool, tool),))
 
 
@@ -90,8 +90,12 @@ def _read_code(tool: str, code: str, fields: dict[str, Any], directory: str) -> 
     # A REPL whose one statement hands a command to the shell.
     shell = re.fullmatch(r"(?s)[\w.]{0,80}shell_command\((['\"])(.*)\1\)", code.strip())
     if shell:
-        return read_command(shell[2], directory)._replace(read_only=False)
+        return _unproven(read_command(shell[2], directory))
     return read_code(language or tool, code, directory)
+
+
+def _unproven(action: Action) -> Action:
+    return action._replace(read_only=False, only_kills=False)
 
 
 def _query(value: Any, keys: tuple[str, ...], depth: int = 4) -> str:

@@ -25,6 +25,18 @@ diff <(sort a) <(sort b)
 [ -f a ] && jq .name package.json
 bash -lc 'LC_ALL=C timeout 5 /bin/cat a'
 command -v node; node --version; go env GOPATH; pip show x
+docker ps -a; docker logs web --tail 50; docker compose -f dev.yml logs -f --tail=20 db
+docker logs "$(docker ps -q)" 2>&1 | tail; podman inspect web
+kubectl logs web; kubectl -n shop get pods -o wide; kubectl --context=dev describe pod web
+python -m pip list; python3.12 -m pip show -f mcp; uv pip list
+.venv/bin/pip list --outdated; .venv/bin/python -m pip freeze; venv/bin/python --version
+npm ls --depth=0; npm view express version --json; dpkg -l | grep ssl
+gh search issues 'no such table' --repo a/b; gh issue view 5 --comments; gh run view 7 --log-failed
+gh api repos/a/b/issues --paginate; gh api -X GET search/issues -f q=x
+systemctl --user status web; journalctl -u web -n 50; ss -ltnp; tmux capture-pane -p -t web
+for f in src/*.py a.py; do echo "== $f"; sed -n '1,20p' "$f"; done
+for f in a b; do for n in 10 90; do sed -n "${n},+5p" src/$f.py; done; done
+sed -n 1,9p $(go env GOPATH)/pkg/mod/a@v1/a.go
 unstuck status --json; unstuck log; unstuck unblock --help
 Get-Content -Path .\src\a.py -TotalCount 40 | Select-String error 2>$null
 pwsh -NoProfile -Command "Get-ChildItem -Recurse"
@@ -102,6 +114,36 @@ git config user.name x
 git remote add a b
 git reflog expire --all
 go env -w A=b
+docker rm logs
+docker compose -f logs up
+docker exec web rm logs
+kubectl -n get delete pod web
+kubectl get pods --kubeconfig mine
+python -m pip install list
+python -m cat a
+./python -m pip list
+bin/pip list
+.venv/bin/cat a
+pip list --log b
+pip list $options
+gh issue close 5
+gh api repos/a/b/issues -f title=x
+gh api -XDELETE repos/a/b
+journalctl --vacuum-time=1s
+tmux ls \; send-keys make Enter
+for f in a -i; do sed -n p $f b; done
+for f in "a -i"; do sed -n p $f; done
+for f in $(cat list); do sed -n p $f; done
+for f; do sed -n p $f; done
+for f in a; do f=-i; sed -n p $f b; done
+for f in a; do read f; sed -n p $f b; done
+for f in a; do for f in -i; do :; done; sed -n p $f b; done
+for f in a; do :; done; f=-i; sed -n p $f b
+for f in a; do sed -n p $f $other; done
+for s in p 'wb'; do sed -n $s a; done
+kill 1234; make
+kill $(./server --pid)
+./kill 1234
 python -c "print(open('a').read())"
 bash script.sh
 cat script.sh | sh
@@ -160,7 +202,16 @@ def test_reading_is_proven_read_only(command):
 
 @pytest.mark.parametrize("command", [*lines(UNPROVEN), "cat <<E\n`rm b`\nE", "cat <<E\n$(rm b)\nE"])
 def test_whatever_might_write_or_run_code_is_not(command):
-    assert not read_command(command).read_only
+    assert not read_command(command).is_harmless
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["kill 1234", "kill -9 %1 2>/dev/null; sleep 1; ps aux", "lsof -ti:3000 | xargs kill"],
+)
+def test_a_kill_is_harmless_though_it_is_no_read(command):
+    action = read_command(command)
+    assert (action.is_harmless, action.read_only) == (True, False)
 
 
 @pytest.mark.parametrize("command", lines(RELEASES))

@@ -12,12 +12,15 @@ class Effect(NamedTuple):
     """Provably alters nothing and runs no project code."""
     script: str = ""
     """The code or input that it is given inline."""
+    kills: bool = False
+    """It ends processes. `read_only` then speaks of all else."""
 
 
 CHECK = Effect("check")
 READ = Effect("read")
 PROVEN_READ = Effect("read", read_only=True)
 OTHER = Effect("other")
+KILL = Effect("other", read_only=True, kills=True)
 ENVIRONMENT = Effect("change", (Write("environment"),))
 
 

@@ -2,9 +2,10 @@
 
 from unstuck.recognize.names import table
 from unstuck.recognize.shell import readers
-from unstuck.recognize.shell.effects import OTHER, READ, Effect
+from unstuck.recognize.shell.effects import KILL, OTHER, PROVEN_READ, READ, Effect
 from unstuck.recognize.shell.files import file_effect
 from unstuck.recognize.shell.interpreters import inline_effect
+from unstuck.recognize.shell.lookups import only_looks_up
 from unstuck.recognize.shell.release import is_unstuck, unstuck_effect
 from unstuck.recognize.shell.runners import Invocation
 from unstuck.recognize.shell.state import CHANGES_DIRECTORY
@@ -13,9 +14,10 @@ from unstuck.recognize.shell.toolchains import toolchain_effect
 _WAITS = table("sleep wait start-sleep")
 _INERT = CHANGES_DIRECTORY | table("popd true false : set exit break continue clear tee")
 _DECLARES = table("export declare local readonly typeset")
+_KILLS = table("kill pkill killall taskkill stop-process")
 _HOUSEKEEPING = table("""
-    source . unset alias trap shift return ulimit umask shopt hash jobs disown kill pkill killall
-    stop-process deactivate open xdg-open code pbcopy
+    source . unset alias trap shift return ulimit umask shopt hash jobs disown deactivate open
+    xdg-open code pbcopy
 """)
 
 
@@ -43,6 +45,10 @@ def _effect(found: Invocation, stdin: str | None) -> Effect:
         return OTHER._replace(read_only=all(map(readers.is_safe_to_set, arguments)))
     if program.lower() in _HOUSEKEEPING:
         return OTHER
+    if program.lower() in _KILLS:
+        return KILL
+    if only_looks_up(program, arguments):
+        return PROVEN_READ
     if program in ("git", "gh"):
         from unstuck.recognize.shell.git import read_gh, read_git
 

@@ -15,7 +15,7 @@ _ALWAYS = table("""
     cat tac nl head tail wc ls dir pwd echo grep egrep fgrep zgrep zcat cut tr paste join comm cmp
     diff column fold rev expand od hexdump strings stat du df realpath readlink basename dirname
     which whereis type whoami id uname arch nproc printenv jq seq md5sum sha1sum sha256sum shasum
-    cksum ps pgrep lsof uptime free test [ [[ findstr where xzcat bzcat eza readelf
+    cksum ps pgrep lsof uptime free test [ [[ findstr where xzcat bzcat eza readelf netstat
 """)
 _CMDLETS = table("""
     get-content gc get-childitem gci get-item gi get-location gl get-command gcm get-process
@@ -24,13 +24,22 @@ _CMDLETS = table("""
     convertfrom-json convertto-json
 """)
 _UNPROVEN = table("""
-    less more man bat ag ack history top netstat ss ping dig nslookup hostname journalctl dmesg
+    less more man bat ag ack history top ping dig nslookup hostname dmesg
     nm cloc javap pkg-config objdump ldd otool pydoc json.tool
 """)
 
 _FIND_ACTIONS = table("-exec -execdir -ok -okdir -delete -fprint -fprint0 -fprintf -fls")
+_JOURNAL_ACTIONS = table("""
+    --vacuum-size --vacuum-time --vacuum-files --rotate --flush --sync --relinquish-var
+    --smart-relinquish-var --setup-keys --update-catalog --cursor-file
+""")
 _SAFE_VARIABLES = table("LANG LANGUAGE TZ NO_COLOR FORCE_COLOR CLICOLOR COLUMNS LINES TERM CI")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
+_IN_ENVIRONMENT = r"(?i)\w/(?:bin|scripts)/(?:python|pip)[\d.]*+(?:exe)?$"
+_FOLDER = (
+    r"\$(?:HOME|PWD|\{(?:HOME|PWD)}"
+    r"|\((?:pwd|go env GO(?:PATH|ROOT|MODCACHE)|npm root(?: -g)?|git rev-parse --show-toplevel)\))"
+)
 
 
 def _harmless_sed(arguments: list[str]) -> bool:
@@ -63,6 +72,8 @@ _IF: dict[str, Callable[[list[str]], bool]] = {
     "sort": _without("o", "--output", "--compress-program"),
     "uniq": lambda arguments: len(operands(arguments, ("-f", "-s", "-w"))) < 2,
     "xxd": lambda arguments: len(operands(arguments, ("-l", "-s", "-c", "-g"))) < 2,
+    "ss": _without("KD", "--kill", "--diag"),
+    "journalctl": _without("", *_JOURNAL_ACTIONS),
     "tree": _without("oR"),
     "file": _without("C", "--compile"),
     "base64": _without("o", "--output"),
@@ -103,12 +114,13 @@ def are_known(arguments: list[str]) -> bool:
 
 def _is_under_folder(word: str) -> bool:
     """`$HOME/.cargo` is a path, whatever the folder is called."""
-    return bool(re.fullmatch(r"\$(?:HOME|PWD|\{(?:HOME|PWD)})(?:/[\w./@*-]*)?", word))
+    return bool(re.fullmatch(rf"{_FOLDER}(?:/[\w./@*!+-]*)?", word))
 
 
 def is_system_program(path: str) -> bool:
-    """`./cat` is the project's program, whatever its name."""
-    return not isinstance(path, Expanded) and path.rpartition("/")[0] in _SYSTEM_FOLDERS
+    """`./cat` is the project's program, whatever its name. `.venv/bin/pip` is pip."""
+    installed = path.rpartition("/")[0] in _SYSTEM_FOLDERS or re.search(_IN_ENVIRONMENT, path)
+    return bool(installed) and not isinstance(path, Expanded)
 
 
 def is_safe_to_export(assignment: str) -> bool:

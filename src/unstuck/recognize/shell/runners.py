@@ -10,6 +10,7 @@ from unstuck.recognize.names import table
 from unstuck.recognize.paths import suffix_of
 from unstuck.recognize.shell.limits import DEEPEST_NESTING, TooComplexError
 from unstuck.recognize.shell.options import after_options, has_option, values_of
+from unstuck.recognize.shell.readers import is_system_program
 from unstuck.recognize.shell.syntax import Expanded
 
 
@@ -136,7 +137,8 @@ def _behind_python(found: Invocation) -> Invocation | None:
     for word in words:
         if word.startswith("-m"):
             command = [word[2:], *words] if word[2:] else [*words]
-            return found._replace(arguments=command, direct=False, module=True)
+            direct = found.direct and command[:1] == ["pip"] and is_system_program(found.path)
+            return found._replace(arguments=command, direct=direct, module=True)
         if word in ("-W", "-X"):
             next(words, None)
         elif word in ("-", "-c") or not word.startswith("-"):

@@ -48,6 +48,7 @@ class Walk:
         self._steps: list[Step] = []
         self._last_found = Invocation("", "", [], [])
         self._read_only = True
+        self._kills = False
         self._releases_gate = False
 
     def read(self, text: str, stdin: str = "") -> Action:
@@ -59,8 +60,13 @@ class Walk:
         elif _fails_by_itself(steps) and "||" not in text:
             steps[-1] = steps[-1]._replace(kind="check", identity=one_line(text))
             self._read_only = False
-        read_only = self._read_only and not self._releases_gate
-        return Action(tuple(steps), read_only, releases_gate=self._releases_gate)
+        harmless = self._read_only and not self._releases_gate
+        return Action(
+            tuple(steps),
+            read_only=harmless and not self._kills,
+            only_kills=harmless and self._kills,
+            releases_gate=self._releases_gate,
+        )
 
     def _script(self, text: str, place: _Place, pipe: Pipe | None) -> None:
         script, before = Script(text, self._grammar), len(self._steps)
@@ -109,9 +115,11 @@ class Walk:
         elif part.group not in ("subshell", "compound_statement"):
             place = place._replace(sets_exit_code=False, may_be_skipped=True)
         self._read_only &= part.group != "function_definition" and not files_among(part.redirects)
+        self._shell = shell.in_loop(part)
         self._sequence(part.parts, place._replace(depth=place.depth + 1), pipe)
-        if part.group in _OWN_PROCESS:
-            self._shell = shell
+        self._shell = (
+            shell if part.group in _OWN_PROCESS else self._shell._replace(loops=shell.loops)
+        )
         if part.group.endswith("substitution"):
             self._steps[before:] = [
                 s for s in self._steps[before:] if s.kind == "check" or s.writes
@@ -129,7 +137,9 @@ class Walk:
             effect = effect._replace(script=stdin)
         sent = sent_by(found, effect, stdin, pipe)
         saved = saved_writes(found, place.redirects, sent)
-        self._read_only &= effect.read_only and not saved
+        proven = effect.read_only or (effect.kind == "read" and self._reads_in_every_round(part))
+        self._read_only &= proven and not saved
+        self._kills |= effect.kills
         self._releases_gate |= releases_gate(found, effect)
         step = self._step(part, found, effect, place, saved)
         if pipe and self._steps and _is_filter(found, effect):
@@ -138,6 +148,11 @@ class Walk:
             self._add(step)
         self._shell, self._last_found = self._shell.after(found), found
         return sent
+
+    def _reads_in_every_round(self, part: Part) -> bool:
+        """Whether it is read-only with each value that the loops around it give their variables."""
+        rounds = [find_program(words, part.assignments) for words in self._shell.rounds(part.words)]
+        return bool(rounds) and all(effect_of(found, None).read_only for found in rounds)
 
     def _add(self, step: Step) -> None:
         if step.program in ("mv", "cp") and self._steps and self._steps[-1].writes:
@@ -152,7 +167,7 @@ class Walk:
         self._read_only &= found.direct and is_system_program(found.path)
         self._read_only &= all(map(is_safe_to_export, found.assignments))
         self._read_only &= not files_among(place.redirects) and type(text) is str
-        self._shell = shell.with_options(found.arguments[:-1])
+        self._shell = shell.with_options(found.arguments[:-1])._replace(loops={})
         self._script(text, place, pipe if pipe and pipe.text else None)
         self._shell = shell
 

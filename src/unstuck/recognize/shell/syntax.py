@@ -41,6 +41,8 @@ class Part:
         self.group = group
         """The kind of group; empty for a simple command."""
         self.parts: list[Part] = []
+        self.loop: list[str] = []
+        """`name`, `a` and `b` for the group `for name in a b`."""
         self.words: list[str] = []
         self.assignments: list[str] = []
         self.substitutions: list[Part] = []
@@ -92,6 +94,9 @@ class Script:
             elif kind in _GROUPS or kind in _SUBSTITUTIONS or kind == "negated_command":
                 parts.append(Part(group=kind))
                 parts[-1].parts = self._sequence(node.children, depth + 1)
+                if kind == "for_statement":
+                    header = node.named_children[:-1]
+                    parts[-1].loop = [self._word(child, Part(), depth) for child in header]
             elif kind == "variable_name":  # A loop's variable may be one that programs obey.
                 self.certain = self.certain and not self._source(node).isupper()
             else:

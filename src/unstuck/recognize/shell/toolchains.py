@@ -6,9 +6,8 @@ A program or a use that isn't listed is a check. To add one, add it to a table.
 from unstuck.recognize.actions import Write
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import suffix_of
-from unstuck.recognize.shell.effects import CHECK, ENVIRONMENT, PROVEN_READ, READ, Effect, change
+from unstuck.recognize.shell.effects import CHECK, ENVIRONMENT, READ, Effect, change
 from unstuck.recognize.shell.options import has_option, operands
-from unstuck.recognize.shell.readers import are_known
 
 _PACKAGE_MANAGERS = table("""
     pip pipx uv poetry pipenv pdm rye pixi conda mamba micromamba npm pnpm yarn bun deno cargo
@@ -63,17 +62,6 @@ _SERVICE_VERBS = {
     **dict.fromkeys(("podman", "docker-compose"), table("start stop restart pull rm down")),
     "setup.py": table("install develop build_ext"),
 }
-_VERSIONED = table("""
-    python pip uv node npm bun deno go cargo rustc java ruby php gcc clang dotnet make cmake
-""")
-_SHORT_VERSIONED = table("node npm bun ruby php gcc clang")
-_TELLING_VERBS = {
-    "go": ("env", "version", "doc"),
-    "pip": ("list", "show", "freeze"),
-    "npm": ("ls", "list", "view"),
-    "gem": ("list",),
-    "docker": ("ps", "logs", "images"),
-}
 _SERVICES = table("docker docker-compose podman kubectl systemctl pm2 tmux glab hg svn jj")
 _SERVICE_READS = table(
     "ps logs images inspect get describe status log diff show trace capture-pane"
@@ -84,8 +72,6 @@ def toolchain_effect(program: str, arguments: list[str]) -> Effect:
     words = operands(
         arguments[: arguments.index("--")] if "--" in arguments else arguments, _VALUED
     )
-    if _only_tells(program, arguments):
-        return PROVEN_READ
     if "--help" in arguments:
         # An unknown program's help still shows whether it starts.
         return READ if program in _PACKAGE_MANAGERS and "run" not in words else CHECK
@@ -108,17 +94,6 @@ def toolchain_effect(program: str, arguments: list[str]) -> Effect:
     if program in _SERVICES and not _SERVICE_READS.isdisjoint(words[:2]):
         return READ
     return CHECK
-
-
-def _only_tells(program: str, arguments: list[str]) -> bool:
-    """It prints facts about the installation, and loads nothing of the project's."""
-    if arguments in (["--version"], ["-version"], ["-V"]) and program in _VERSIONED:
-        return True
-    if arguments == ["-v"] and program in _SHORT_VERSIONED:
-        return True
-    verb, *rest = arguments or [""]
-    is_plain = are_known(rest) and not any(word.startswith("-") for word in rest)
-    return is_plain and verb in _TELLING_VERBS.get(program, ())
 
 
 def _package_effect(program: str, words: list[str], arguments: list[str]) -> Effect | None:
