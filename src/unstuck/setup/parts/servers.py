@@ -20,6 +20,8 @@ class Entry(NamedTuple):
     command: list[str]
     """Empty for a server that is reached over HTTP."""
     settings: Mapping[str, Any]
+    command_at: Keys
+    """The table that holds `command` and `args`: the entry itself, or one inside it."""
 
     @property
     def name(self) -> str:
@@ -60,6 +62,8 @@ class Servers:
     """One `command` list, instead of `command` and `args`."""
     nested_under: str = ""
     """A table whose members each hold a further table of servers."""
+    inner_table: str = ""
+    """A table inside an entry to which the client may move `command`, `args` and `cwd`."""
     passed_variables: Sequence[str] = ()
     """For `env_vars`, where the client hands a server no others."""
     is_allowed: Callable[[str, Sequence[str]], bool] = lambda name, command: True
@@ -73,7 +77,7 @@ class Servers:
         for table in tables:
             for name, settings in list(document.expect(table, {}).items()):
                 if isinstance(settings, dict):
-                    yield Entry((*table, name), self._command(settings), settings)
+                    yield self._entry((*table, name), settings)
 
     def add(self, document: Document) -> None:
         if self.gate_settings is not None:
@@ -117,7 +121,7 @@ class Servers:
 
     def _unwrap(self, document: Document, entry: Entry, original: Document) -> None:
         self._put_in_front(document, entry, [])
-        arguments = (*entry.keys, "args")
+        arguments = (*entry.command_at, "args")
         if document.get(arguments) == [] and original.get(arguments) is None:
             document.remove(arguments)
         document.retract((*entry.keys, "env_vars"), self.passed_variables, original)
@@ -127,14 +131,17 @@ class Servers:
         if SERVER_NAME not in document.expect((self.table,), {}):
             document.set(keys, settings)
             return
-        command = self._command(document.expect(keys, {}))
+        entry = self._entry(keys, document.expect(keys, {}))
+        command = entry.command
         proxy_only = PROXY_ONLY_FLAG in self.commands.gate_server()
         is_ours = command and our_words(command) == len(command)
         if is_ours or (proxy_only and _is_plain_serve(command)):
             for key, value in settings.items():
                 if key == "env_vars":
                     document.extend((*keys, key), value)
-                elif key in ("command", "args") or document.get((*keys, key)) is None:
+                elif key in ("command", "args"):
+                    document.set((*entry.command_at, key), value)
+                elif document.get((*keys, key)) is None:
                     document.set((*keys, key), value)
         elif proxy_only or not runs_unstuck(command):
             raise SetupError(f"another server is named `{SERVER_NAME}`. Rename it, and try again")
@@ -144,6 +151,14 @@ class Servers:
         if self.command_is_list:
             return {"command": command}
         return {"command": command[0], "args": command[1:]}
+
+    def _entry(self, keys: Keys, settings: Mapping[str, Any]) -> Entry:
+        inner = settings.get(self.inner_table)
+        if self.inner_table and isinstance(inner, dict):
+            return Entry(
+                keys, self._command(inner), {**settings, **inner}, (*keys, self.inner_table)
+            )
+        return Entry(keys, self._command(settings), settings, keys)
 
     def _command(self, settings: Mapping[str, Any]) -> list[str]:
         command, arguments = settings.get("command"), settings.get("args") or []
@@ -159,11 +174,11 @@ class Servers:
         count = our_words(entry.command)
         if entry.command[:count] == words:
             return
-        keys = (*entry.keys, "command")
+        keys = (*entry.command_at, "command")
         if not self.command_is_list:
             program, *words = [*words, entry.own_command[0]]
             document.set(keys, program)
-            keys = (*entry.keys, "args")
+            keys = (*entry.command_at, "args")
         document.remove_items(keys, range(count))
         document.insert(keys, 0, words)
 
