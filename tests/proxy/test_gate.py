@@ -2,9 +2,10 @@
 
 import json
 
+import jsonschema
 import pytest
 
-from tests.proxy.stage import ERAS, Stage, echoed, script
+from tests.proxy.stage import ERAS, Stage, echoed, script, tool
 from tests.support.wire import LEGACY, META, MODERN, eventually, text_of
 
 TOOLS = ["run_command", "write_file", "read_file", "web_search"]
@@ -263,3 +264,35 @@ def test_a_search_server_that_keeps_dying_is_an_outage_that_lifts_the_block(stag
         proxy.request("tools/call", search)
         assert proxy.call("confirm_search", claim)["isError"] != accepted
     assert not is_refusal(edit(proxy, 9))
+
+
+CLOSED = {"properties": {"log": {"type": "string"}}, "additionalProperties": False}
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-gate-tools"]])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        CLOSED,
+        {"properties": {"log": {}}, "additionalProperties": {"type": "number"}},
+        {"allOf": [{"properties": {"log": {}}}], "unevaluatedProperties": False},
+        {"anyOf": [{"$ref": "#/$defs/run"}], "$defs": {"run": CLOSED}},
+        {"maxProperties": 1, "propertyNames": {"enum": ["log"]}},
+    ],
+)
+def test_a_notice_in_structured_content_matches_the_schema_that_was_listed(stage, schema, flags):
+    shell = tool("run_command", outputSchema={"type": "object", **schema})
+    server = stage.puppet(tools=[shell, "write_file"])
+    proxy = stage.open(server, name="codex-mcp-client", flags=flags)
+    listed = proxy.tools()["run_command"]["outputSchema"]
+    result = fail_fixes(proxy, 2, FAILED | {"structuredContent": {"log": TRACEBACK}})
+    assert result["structuredContent"]["unstuck"].startswith("[unstuck]")
+    jsonschema.validate(result["structuredContent"], listed)
+
+
+@pytest.mark.parametrize(
+    ("client", "schema"), [("opencode", CLOSED), ("codex-mcp-client", {"properties": {"log": {}}})]
+)
+def test_an_output_schema_that_no_notice_can_break_is_unchanged(stage, client, schema):
+    shell = tool("run_command", outputSchema={"type": "object", **schema})
+    assert stage.open(stage.puppet(tools=[shell]), name=client).tools()["run_command"] == shell

@@ -43,6 +43,8 @@ INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 LEGACY_RESOURCE_NOT_FOUND = -32002
 UNSUPPORTED_VERSION = -32022
+SESSION_LOST = -32001
+"""The proxy's own: an HTTP server turned the request down unread, for lack of a session."""
 
 
 def object_at(value: Any, *keys: str) -> Json:

@@ -21,6 +21,7 @@ from unstuck.proxy.protocol import (
     text_at,
 )
 from unstuck.proxy.requests import Jobs, Request
+from unstuck.proxy.results import admit_notices
 from unstuck.proxy.servers.upstream import Upstream
 from unstuck.proxy.subscriptions import Subscriptions
 from unstuck.proxy.tasks import Tasks
@@ -64,6 +65,8 @@ class Router:
             return
         if method != "ping":  # A ping may come first, and says nothing of who the client is.
             self._client.learn_from(request)
+        if method == TOOLS.method and self._client.quirks.shows_only_structured_content:
+            request = request.through(request.message, admit_notices)
         if method == "tools/call":
             self._call_tool(request)
         elif method in OPENINGS:

@@ -20,3 +20,10 @@ class Signal:
         while not condition():
             self._event = self._event or anyio.Event()
             await self._event.wait()
+
+
+def first_of(error: Exception) -> Exception:
+    """What went wrong first in a task group."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -92,4 +92,6 @@ async def shake_hands(link: Link, client: Client, *, modern_first: bool) -> Gree
     if discovered():
         return Greeting(True, replies["server/discover"])
     cause = text_at(replies["initialize"].error, "message")
+    if cause.startswith(link.peer):  # The transport has put it into words.
+        raise ServerGoneError(cause.removeprefix(link.peer).strip(" ."))
     raise ServerGoneError(f"refused to open a session: {cause}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from unstuck.proxy.protocol import (
     ENVELOPE,
+    INTERNAL_ERROR,
     INVALID_PARAMS,
     LEGACY_RESOURCE_NOT_FOUND,
     LOG_LEVEL,
@@ -21,7 +22,7 @@ from unstuck.proxy.protocol import (
 from unstuck.proxy.requests import Request, new_request, reply_to
 from unstuck.proxy.servers.dialect import Dialect
 from unstuck.proxy.servers.parking import CARRIES_QUESTIONS, Parking
-from unstuck.proxy.wire.messages import Message
+from unstuck.proxy.wire.messages import Message, failure
 
 _LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 _CACHEABLE = (
@@ -126,6 +127,8 @@ class LegacyServer(Dialect):
                 self.link.ask, "tasks/cancel", {"taskId": task}
             )
             reply = await self.link.ask("tasks/result", {"taskId": task})
+            if reply.made_here:  # The tool has run, so this must not look like a call to resend.
+                reply = failure(request.id, INTERNAL_ERROR, text_at(reply.error, "message"))
         request.answer(reply)
 
     def _modernize(self, method: str, reply: Message) -> Message:

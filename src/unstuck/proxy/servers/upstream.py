@@ -11,13 +11,13 @@ import anyio.to_thread
 from unstuck.proxy import limits
 from unstuck.proxy.client import Client
 from unstuck.proxy.link import Link
-from unstuck.proxy.protocol import CANCELLED, INTERNAL_ERROR, Json
+from unstuck.proxy.protocol import CANCELLED, INTERNAL_ERROR, SESSION_LOST, Json
 from unstuck.proxy.requests import Jobs, Request, report_bug
 from unstuck.proxy.servers.dialect import Dialect
 from unstuck.proxy.servers.handshake import shake_hands
 from unstuck.proxy.servers.legacy import LegacyServer
 from unstuck.proxy.servers.modern import ModernServer
-from unstuck.proxy.waiting import Signal
+from unstuck.proxy.waiting import Signal, first_of
 from unstuck.proxy.wire.framing import Frame, Unreadable
 from unstuck.proxy.wire.messages import Id, Message, failure, is_id
 from unstuck.proxy.wire.process import open_process
@@ -62,8 +62,29 @@ class Upstream:
         self._early: list[Message] = []
         self._noise = 0
         self._late = False
+        self._failures = 0
 
     def send(self, request: Request) -> None:
+        if not self.dialect:
+            request.fail(INTERNAL_ERROR, self.why_unavailable())
+        elif self.settings.url:
+            attempt = Request(request.message, partial(self._answer_or_resend, request))
+            request.on_cancel = attempt.cancel
+            self.dialect.send(attempt)
+        else:
+            self.dialect.send(request)
+
+    def _answer_or_resend(self, request: Request, reply: Message) -> None:
+        if not (reply.made_here and reply.error.get("code") == SESSION_LOST):
+            request.answer(reply)
+            return
+        if request.method == "tools/call":
+            self._failures = 0  # The client sets this pace, so it can't become a tight loop.
+        self._jobs.serve(request, partial(self._resend, self.dialect))
+
+    async def _resend(self, lost: Dialect | None, request: Request) -> None:
+        """Once, in the next session."""
+        await self._changed.until(lambda: self.dialect is not lost and not self.starting)
         if self.dialect:
             self.dialect.send(request)
         else:
@@ -85,14 +106,13 @@ class Upstream:
         await self._changed.until(lambda: not self.starting)
 
     async def keep_running(self) -> None:
-        failures = 0
         while True:
             began = anyio.current_time()
             reason, ran = await self._run_once()
             if ran and anyio.current_time() - began > _STEADY_SECONDS:
-                failures = 0
-            delay = _RESTART_DELAYS[min(failures, len(_RESTART_DELAYS) - 1)]
-            failures += 1
+                self._failures = 0
+            delay = _RESTART_DELAYS[min(self._failures, len(_RESTART_DELAYS) - 1)]
+            self._failures += 1
             self.starting = not delay or (ran and delay <= _WORTH_WAITING_SECONDS)
             self._set_fault(reason)
             await anyio.sleep(delay)
@@ -125,10 +145,10 @@ class Upstream:
         if self.settings.command:
             return open_process(self.settings.command, self.settings.env, self.settings.cwd)
         # The import takes a second, in which the other servers should be served.
-        await anyio.to_thread.run_sync(importlib.import_module, "unstuck.proxy.wire.http")
-        from unstuck.proxy.wire.http import open_http
+        await anyio.to_thread.run_sync(importlib.import_module, "unstuck.proxy.wire.http.session")
+        from unstuck.proxy.wire.http.session import open_http
 
-        return open_http(self.settings.url, self.settings.headers)
+        return open_http(self._title, self.settings.url, self.settings.headers)
 
     async def _greet(self, link: Link) -> None:
         await self._client.introduced.wait()
@@ -213,8 +233,7 @@ class Upstream:
 
 
 def _reason(error: Exception) -> str:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
+    error = first_of(error)
     if isinstance(error, ServerGoneError):
         return redact(str(error))
     return f"was stopped, since {report_bug(error)}"
