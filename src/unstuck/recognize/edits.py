@@ -15,7 +15,7 @@ _PATH = (
 _OLD = ("oldstring", "oldstr", "oldtext", "oldcontent", "old", "needle", "search", "find")
 _NEW = (
     *("newstring", "newstr", "newtext", "newcontent", "new", "repl", "replace", "replacement"),
-    *("newsource", "inserttext", "body", "codeedit", "modifiedline", "code"),
+    *("newsource", "cellsource", "inserttext", "body", "codeedit", "modifiedline", "code"),
 )
 _CONTENT = ("content", "contents", "filetext", "text", "data", "textorsearchreplaceblocks")
 _PATCH = (
@@ -30,6 +30,7 @@ _FOLDERS = table("directory dir folder mkdir")
 _DELETES = table("delete remove rm")
 _PARTS = table("""
     append prepend insert patch patches replace block symbol line lines range ranges startline
+    cell cells
 """)
 _DEEPEST_LIST = 3
 _MOST_EDITS = 200
@@ -45,6 +46,8 @@ def read_edit(tool: str, arguments: Mapping[str, Any]) -> tuple[Write, ...]:
     words = {*words_of(tool.rpartition("__")[2]), mode}
     if mode == "view" or (words & _FOLDERS and words & {"create", "make", "mkdir"}):
         return ()
+    if fields.get("celltype") == "markdown" and "delete" not in words:
+        return (Write("prose", first_text(fields, _PATH) or ""),)
     found = _read_fields(fields, words, "", _DEEPEST_LIST)
     return (writes.unreadable(first_text(fields, _PATH) or ""),) if found is None else found
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from unstuck.calls import Call
 from unstuck.recognize.actions import Action, Step
-from unstuck.recognize.names import COMMAND_KEYS, first_text, folded, words_of
+from unstuck.recognize.names import CODE_KEYS, COMMAND_KEYS, first_text, folded, words_of
 from unstuck.recognize.paths import enter, resolve
 from unstuck.recognize.processes import handle_in, polls, typed_in
 from unstuck.recognize.text import one_line
@@ -20,6 +20,7 @@ _QUERY = (
     *("question", "objective", "input", "messages", "content", "topic", "libraryname"),
 )
 _ADDRESS = ("url", "urls", "uri", "path", "refid", "open")
+_CELL = ("notebookpath", "notebookname", "cellindex", "cellid")
 _LONGEST_QUERY = 2000
 
 
@@ -60,12 +61,14 @@ def _read_shell(tool: str, fields: dict[str, Any], directory: str) -> Action:
     stdin = first_text(fields, ("stdin", "stdintext")) or ""
     if command := _command(fields):
         return read_command(command, directory, stdin)
-    if code := first_text(fields, ("code", "script")):
+    if code := first_text(fields, CODE_KEYS):
         return _read_code(tool, code, fields, directory)
     if typed := typed_in(fields):
         # Nothing says which program reads it, so it is never provably harmless.
         return _unproven(read_command(typed, directory))._replace(process=process)
-    return Action((Step("check", tool, tool, tool),))
+    # Each cell of a notebook is a check of its own.
+    name = one_line(" ".join((tool, *(str(fields[key]) for key in _CELL if key in fields))))
+    return Action((Step("check", name, name, tool),))
 
 
 def _command(fields: dict[str, Any]) -> str | list[str]:
@@ -91,6 +94,10 @@ def _read_code(tool: str, code: str, fields: dict[str, Any], directory: str) -> 
     shell = re.fullmatch(r"(?s)[\w.]{0,80}shell_command\((['\"])(.*)\1\)", code.strip())
     if shell:
         return _unproven(read_command(shell[2], directory))
+    # A notebook's cell that only hands commands to the shell: `!ls`, `%pip install x`.
+    lines = code.strip().splitlines()
+    if lines and all(line.startswith(("!", "%pip ", "%conda ")) for line in lines):
+        return _unproven(read_command("\n".join(line[1:] for line in lines), directory))
     return read_code(language or tool, code, directory)
 
 

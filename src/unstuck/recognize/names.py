@@ -13,6 +13,7 @@ def table(words: str) -> frozenset[str]:
 
 
 COMMAND_KEYS = table("command cmd commandline argv commands shellcommand")
+CODE_KEYS = ("code", "script", "cellsource")
 
 
 def words_of(name: str) -> tuple[str, ...]:

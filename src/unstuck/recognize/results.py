@@ -8,6 +8,7 @@ from typing import Any
 from unstuck.calls import Call, Outcome
 from unstuck.recognize.names import first_text, folded
 from unstuck.recognize.processes import handle_in
+from unstuck.recognize.roles import types_into_a_pane
 from unstuck.recognize.wrapping import unwrap_output
 
 _OPENING = 400
@@ -45,7 +46,11 @@ def read_result(call: Call, result: Mapping[str, Any]) -> Outcome:
     structured = result.get("structuredContent")
     flagged = result.get("isError") is True
     if call.role == "shell":
-        return _read_shell(call, blocks, structured, flagged)
+        outcome = _read_shell(call, blocks, structured, flagged)
+        # "Keys sent" doesn't say that the command has passed.
+        pending = outcome.exit_code is None and not outcome.is_error
+        sent = pending and types_into_a_pane(call.tool, call.arguments)
+        return outcome._replace(running=True) if sent else outcome
     text = "\n".join(text for _, text in blocks) or _text_of(structured)
     if call.role == "edit":
         return _read_edit(text, _record(text, structured), flagged)
@@ -100,7 +105,7 @@ def _read_shell(
 ) -> Outcome:
     text = blocks[0][1] if len(blocks) == 1 else ""
     record = _record(text, structured)
-    streams = [record[key] for key in _STREAMS if isinstance(record.get(key), str)]
+    streams = [stream for key in _STREAMS if (stream := _stream(record.get(key))) is not None]
     # A program may print JSON too: only a record of a run is the server's.
     codes = [record[key] for key in _EXIT_CODE[: None if streams else 3] if key in record]
     code = next((code for code in codes if type(code) is int), None)
@@ -121,6 +126,13 @@ def _read_shell(
         running=running,
         process=handle_in(folded(call.arguments)) or handle_in(record),
     )
+
+
+def _stream(value: Any) -> str | None:
+    """A program's output, given as one text or as a list of lines."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    return value if isinstance(value, str) else None
 
 
 def _read_edit(text: str, record: Mapping[str, Any], flagged: bool) -> Outcome:

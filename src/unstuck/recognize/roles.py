@@ -32,10 +32,13 @@ _EDIT_VERBS = table("""
 """)
 _KILL_VERBS = table("kill stop terminate cancel close")
 _RUN_VERBS = table("run exec execute start spawn launch eval evaluate")
+_TYPING_VERBS = table("send paste type")
 
 _SHELLS = table("bash shell sh zsh powershell pwsh terminal cmd cli repl")
 _RUNNABLES = _SHELLS | table("command commands process")
 _LANGUAGES = table("code python ipython node javascript js script cell")
+_NOTEBOOKS = table("jupyter jupyterlab notebook ipynb")
+_TYPED_NOUNS = table("key keys text input buffer")
 _FILE_NOUNS = table("""
     file files directory dir folder symbol block patch diff notebook line lines text code content
     contents pdf editor string str regex
@@ -85,11 +88,16 @@ _REPLACED_KEYS = table("oldstring oldstr oldtext edits patchtext replacement rep
 _SOURCE_TEXT_KEYS = table("filetext codeedit newstring newstr")
 _BATCH_KEYS = table("edits replacements patches changes")
 _TYPING_KEYS = table("input chars keys statuscheck sendtext sendspecials sendascii")
+_CELL_KEYS = table("""
+    cellindex cellindices cellsource celltype cellidstodelete sourcecellid sourceindex notebookname
+    notebookpath
+""")
+_PANE_KEYS = table("pane paneid targetpane")
 _QUERY_KEYS = table("query q queries searchquery searchqueries searchterm keywords question")
 _LOCAL_SEARCH_KEYS = _PATH_KEYS | table("pattern glob cwd owner repo collection index")
 _WEB_KEYS = table("safesearch searchlang engines searchdepth includedomains alloweddomains")
 
-_SAYS_SHELL = r"\b(?:shell|terminal|bash)\b"
+_SAYS_SHELL = r"\b(?:shell|terminal|bash|tmux)\b"
 _SAYS_WEB = (
     r"\b(?:web|internet|online)[ -]search|\bsearch engine"
     r"|\b(?:search\w{0,3}|from|on|across) (?:the )?(?:web|internet|online)\b"
@@ -150,6 +158,11 @@ def polls_by_name(name: str) -> bool:
     return _reads_a_process(words) or not (_KILL_VERBS | {"list"}).isdisjoint(words[-2:])
 
 
+def types_into_a_pane(name: str, arguments: Mapping[str, Any]) -> bool:
+    """Whether the call sends keys to a terminal's pane, and so returns before they have acted."""
+    return _types_into_a_pane(_describe(name, {}, tuple(arguments)))
+
+
 def _mapping(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, Mapping) else {}
 
@@ -172,17 +185,33 @@ def _reads_a_process(name: tuple[str, ...]) -> bool:
     return before in ("read", "poll", "wait") and last in _RUNNABLES
 
 
+def _types_into_a_pane(tool: _Tool) -> bool:
+    """Browsers and desktops are sent keys too."""
+    types = tool.says(_TYPING_VERBS) and tool.says(_TYPED_NOUNS)
+    names_a_pane = tool.keys & _PANE_KEYS or "tmux" in tool.words or "tmux" in tool.description
+    return types and bool(names_a_pane)
+
+
+def _is_about_cells(tool: _Tool) -> bool:
+    """A notebook's cells, and not a spreadsheet's or a diagram's."""
+    in_a_notebook = tool.keys & _CELL_KEYS or tool.words & _NOTEBOOKS
+    names_source = tool.name[-2:] == ("cell", "source")
+    return names_source or (tool.name[-1:] in (("cell",), ("cells",)) and bool(in_a_notebook))
+
+
 def _is_shell(tool: _Tool) -> bool:
     if tool.words & _ELSEWHERE or not tool.name:
         return False
     last = tool.name[-1]
-    if _reads_a_process(tool.name) or last == "stdin":
+    if _reads_a_process(tool.name) or last == "stdin" or _types_into_a_pane(tool):
         return True
     if tool.says(_KILL_VERBS) or last in _FILE_NOUNS - _LANGUAGES:
         return False
     runs = tool.says(_RUN_VERBS)
     if not runs and (tool.says(_LOOKING_VERBS) or tool.hints.get("readOnlyHint") is True):
         return False
+    if runs and (_is_about_cells(tool) or (last == "cell" and "cellid" in tool.keys)):
+        return True
     if not tool.keys:
         return last in _SHELLS or (runs and last in _RUNNABLES)
     in_a_shell = bool(tool.words & _SHELLS) or bool(re.search(_SAYS_SHELL, tool.description))
@@ -194,15 +223,17 @@ def _is_shell(tool: _Tool) -> bool:
 
 
 def _is_edit(tool: _Tool) -> bool:
-    if tool.words & _ELSEWHERE or tool.keys & _REMOTE_KEYS or not tool.says(_EDIT_VERBS):
+    if tool.words & _ELSEWHERE or tool.keys & _REMOTE_KEYS:
         return False
+    if not tool.says(_EDIT_VERBS):
+        return "add" in tool.name and _is_about_cells(tool)
     if tool.hints.get("readOnlyHint") is True or tool.says(_OWN_STATE):
         return False
     # A server's name comes first, so the last verb is the tool's: `text-editor_get_file`.
     verb = next(word for word in reversed(tool.name) if word in _EDIT_VERBS | _READ_VERBS)
     if verb not in _EDIT_VERBS and not {"apply", "replace"} & tool.words:
         return False
-    if tool.name[-2:] in (("apply", "patch"), ("apply", "diff")):
+    if tool.name[-2:] in (("apply", "patch"), ("apply", "diff")) or _is_about_cells(tool):
         return True
     if not tool.may_take(_PATH_KEYS) and not (tool.keys & _BATCH_KEYS and tool.says(_FILE_NOUNS)):
         return False

@@ -47,6 +47,9 @@ _SERVERS = (
     _Wrapper("end", "status = still", _WCGW + r"still running(?s:.*)", "running", ONLY_PROCESS),
     _Wrapper("end", "status = process", _WCGW + r"process exited(?s:.*)", "ended"),
     _Wrapper("start", "got exception", r"GOT EXCEPTION while calling tool\. ", "aborted"),
+    # jupyter-mcp-server
+    _Wrapper("end", "[completed in", r"\[COMPLETED in [\d.]+s\]", "ended"),
+    _Wrapper("end", "new output(s)", r"(?:\[[\d.]+s\] \d+ new output\(s\), \d+ total\s*)+"),
     # mcp-shell-server, cli-mcp-server, and the Python SDK's own wording
     _Wrapper("start", "error executing", r"Error executing (?:command|tool \S+): ", "aborted"),
     _Wrapper("start", "error: command", r"Error: (?=Command (?:execution|not allowed))", "aborted"),
