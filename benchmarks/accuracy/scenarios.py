@@ -1,0 +1,46 @@
+"""Whether short runs that should be blocked are, and healthy ones are not.
+
+Run `python -m benchmarks.accuracy.scenarios [FILE...]` to print the figures and the mistakes.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from unstuck.gate.rules import Rules
+from unstuck.replay.player import play
+from unstuck.replay.run_format import read_run
+
+DATA = Path(__file__).parents[2] / "tests" / "data" / "scenarios"
+
+_GROUPS = {"allow": "healthy runs never stopped", "block": "loops stopped"}
+
+
+class Score(NamedTuple):
+    right: list[str]
+    wrong: list[str]
+
+
+def measure(path: Path) -> dict[str, Score]:
+    """The scenarios by what they `want`. Those that want advice are not scored here."""
+    scores = {want: Score([], []) for want in _GROUPS}
+    for line, record in enumerate(map(json.loads, path.read_bytes().splitlines()), 1):
+        if score := scores.get(record["want"]):
+            stopped = play(read_run(line, record), Rules()).stopped
+            is_right = stopped == (record["want"] == "block")
+            (score.right if is_right else score.wrong).append(record["id"])
+    return scores
+
+
+def show(name: str, scores: dict[str, Score]) -> None:
+    print(name)
+    for want, (right, wrong) in scores.items():
+        print(f"  {_GROUPS[want]}: {len(right)} of {len(right) + len(wrong)}")
+        for scenario in [] if "held_out" in name else wrong:
+            print(f"    wrong: {scenario}")
+
+
+if __name__ == "__main__":
+    for file in map(Path, sys.argv[1:] or sorted(DATA.glob("*.jsonl"))):
+        show(file.stem, measure(file))
