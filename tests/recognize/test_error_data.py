@@ -46,6 +46,13 @@ def test_other_toolchains_and_unusual_errors_meet_theirs(name):
     assert figures.non_failures_flagged.percent <= 6, figures.mistakes
 
 
+def test_everyday_tools_with_no_rules_are_told_apart_and_found_behind_a_pipe():
+    figures = measure(DATA / "everyday.jsonl")
+    assert figures.recall.percent >= 90, figures.mistakes
+    assert figures.false_merges.count == figures.non_failures_flagged.count == 0, figures.mistakes
+    assert figures.failures_found.percent == 100, figures.mistakes
+
+
 @pytest.mark.parametrize(
     ("name", "recall", "false_merges", "found", "flagged"),
     [("held_out_families", 319, 0, 329, 2), ("held_out_toolchains", 141, 9, 150, 0)],

@@ -115,9 +115,39 @@ SAME = {
         go_failure("Total() = 3, want 5"),
         go_failure("cart is [1 2]", "Total() = 4, want 5"),
     ),
+    "position in short": ("Error: L: 3 | P: 7 | bad comma", "Error: L: 41 | P: 2 | bad comma"),
+    "position in brackets": ("error: bad token [3:14]", "error: bad token [9:2]"),
+    "position as a link": ("Error: a.cfg#L3: bad value", "Error: a.cfg#L31: bad value"),
+    "position as a label": ("Error: bad token, line no. 3", "Error: bad token, line no. 14"),
+    "logger's process and thread": (
+        "ERROR 2026-01-05 10:00:00,123 db 4312 1403 no lease",
+        "ERROR 2026-01-05 10:09:41,007 db 977 8820 no lease",
+    ),
+    "logger's own place": (
+        "E0105 10:00:00.123456 77 db.go:31] failed to get a lease",
+        "E0106 11:30:07.000001 912 db.go:48] failed to get a lease",
+    ),
+    "measure": ("Error: coverage 61.5% is below 80%", "Error: coverage 74.0% is below 80%"),
+    "count": ("Error: 12 of 40 rows are invalid", "Error: 3 of 40 rows are invalid"),
+    "wrong value in a script's own words": (
+        "ValueError: total: expected 10, got 7",
+        "ValueError: total: expected 10, got 312",
+    ),
 }
 
 DIFFERENT = {
+    "finding below a constant header": (
+        "CheckError: The check identified some issues:\n\nERRORS:\nshop.Order: no key\n",
+        "CheckError: The check identified some issues:\n\nERRORS:\nshop.Cart: no owner\n",
+    ),
+    "finding above a constant footer": (
+        "WARNING - 'a.md' is in no menu\n\nAborted with 1 warnings in strict mode!",
+        "WARNING - 'b.md' is in no menu\n\nAborted with 1 warnings in strict mode!",
+    ),
+    "child that failed in silence": (
+        traceback("subprocess.CalledProcessError: Command 'a' returned non-zero exit status 1."),
+        traceback("subprocess.CalledProcessError: Command 'b' returned non-zero exit status 1."),
+    ),
     "relative module": ("Error: Cannot find module './Nav'", "Error: Cannot find module './Bar'"),
     "scoped package": ("Error: Cannot find module '@a/s3'", "Error: Cannot find module '@b/s3'"),
     "route": ("Error: 404 for http://a.io/users/1", "Error: 404 for http://a.io/orders/1"),
@@ -249,6 +279,9 @@ def test_a_known_mistake_is_still_made(one, other, same):
         "ninja: build stopped: subcommand failed.",
         "Error: Process completed with exit code 1.",
         "Checking for missing files...",
+        "Traceback (most recent call last):",
+        "Aborted with 5 warnings in strict mode!",
+        "1 Fehler",
     ],
 )
 def test_a_footer_is_no_problem(footer):

@@ -49,6 +49,11 @@ CASES = {
     "git's complaint, piped": ("git log | head", "fatal: not a git repository", 0, "failed"),
     "an error, then advice": ("./run || true", "unknown flag: -z\nFlags: -a -b", 0, "failed"),
     "a commit's subject": ("git commit | tail", "[main a057aad] Fix fatal error", 0, "unproven"),
+    "a piped step that is marked as failed": ("./ci | tail", "lint....Failed\nb.py", 0, "failed"),
+    "a piped step with an alarming name": ("./ci | tail", "no errors...Passed", 0, "unproven"),
+    "a piped footer that counts errors": ("./ci | tail", "a: no b\nGot 1 error.", 0, "failed"),
+    "a piped footer that gives up": ("./ci | tail", "Aborted with 2 warnings!", 0, "failed"),
+    "piped warnings": ("./ci | tail", "WARNINGS:\nHOSTS cannot be empty", 0, "unproven"),
     "source shown before a pass": ("cat a.py && pytest | tail", SOURCE + GREEN, 0, "passed"),
     "source shown beside a silent check": ("cat a.py; tsc | head", SOURCE, 0, "unproven"),
 }

@@ -18,10 +18,11 @@ from unstuck.recognize.errors.problems import (
 from unstuck.recognize.errors.report import Error, Report
 from unstuck.recognize.errors.scan import scan
 from unstuck.recognize.errors.screen import examine, prose_of
-from unstuck.recognize.errors.selection import last_words, select
-from unstuck.recognize.errors.summary import summarise
+from unstuck.recognize.errors.selection import below, last_words, select, split_at_summary
+from unstuck.recognize.errors.summary import admits_failure, summarise
 
 PROBLEM_LIMIT = 100
+_ASIDE_LIMIT = 3
 
 
 def read_output(text: str, *, failed: bool = False) -> Report:
@@ -37,10 +38,15 @@ def read_output(text: str, *, failed: bool = False) -> Report:
     findings = [found for found in collect(lines, marks) if found.line not in counts]
     tests = find_failing_tests(lines, marks, findings, summary)
     denied = not tests and is_denial(lines)
+    admits = summary.verdict is None and admits_failure(lines)
+    later: list[Finding] = []
+    harmless: list[Finding] = []
     if tests:
         findings = _outside(tests, [found for found in findings if found.evidence == "diagnostic"])
     else:
-        findings = select(lines, marks, findings, summary, failed)
+        harmless, findings = split_at_summary(findings, summary)
+        selected = select(lines, marks, findings, summary, failed or admits)
+        later, findings = below(selected, findings), selected
     errors = [describe_test(lines, test) for test in tests[:PROBLEM_LIMIT]]
     sightings = _by_message(findings)
     errors += [describe_repeats(lines, same) for same in sightings[:PROBLEM_LIMIT]]
@@ -53,6 +59,9 @@ def read_output(text: str, *, failed: bool = False) -> Report:
         skipped=summary.skipped,
         denied=denied,
         partial=partial or max(len(tests), len(sightings)) > PROBLEM_LIMIT,
+        later=tuple(describe_error(lines, found) for found in later[:_ASIDE_LIMIT]),
+        harmless=tuple(describe_error(lines, found) for found in harmless[:_ASIDE_LIMIT]),
+        admits_failure=admits,
         last_words=last_words(lines, last) if last else None,
     )
 

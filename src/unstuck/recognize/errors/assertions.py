@@ -54,6 +54,7 @@ _LABELLED = Pattern(
     r"|received|actual|left|got|but was|obtained|which is)"
     r"(?: [a-z]+){0,3} *: +(?P<value>.*[^,])"
 )
+_GOT_A_VALUE = Pattern(r"\bgot[:= ]+(?:[-$]?\d|[\[{]|['\"](?:\w+ )*[\w.-]+['\"])")
 _UNEQUAL = Pattern(r"\s*(?P<actual>\S+) !== (?P<expected>\S+)$")
 _COMPUTED = Pattern(r"E?\s+\+ +(?:where|and) +(.+?) = ")
 _LITERAL_FIRST = Pattern(r"assert\w*!?[ (]\s*(?:-?[\d.]+|'[^']*'|\"[^\"]*\")\s*(?:,|==)")
@@ -82,6 +83,12 @@ def is_assertion(message: str) -> bool:
     return (
         "assert" in lower or "comparisonfailure" in lower or lower.startswith(("expect", "should"))
     )
+
+
+def compares_values(message: str) -> bool:
+    """A script's own check: `expected 10, got 7`. Not `expected str, got int`, a kind of error."""
+    has_both = "got" in message and ("xpect" in message or "want" in message)
+    return has_both and bool(_GOT_A_VALUE.regex.search(message))
 
 
 def essence(message: str, above: list[str], below: list[str]) -> Essence:

@@ -48,6 +48,8 @@ def _next_words(lines: list[str], indexes: range) -> int | None:
         if wording.is_frame(line):
             break
         if wording.speaks(lines, index):
+            if line.endswith(":") and wording.is_footer(line):
+                continue  # A heading, such as `ERRORS:`.
             apart = wording.is_aside(line) or wording.is_footer(line)
             return None if apart or line.lstrip().startswith(_POINTERS) else index
     return None

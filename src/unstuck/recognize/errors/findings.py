@@ -74,7 +74,9 @@ def _finding(lines: list[str], mark: Mark) -> Finding | None:
     rule, groups, index = mark.rule, mark.groups, mark.message_line
     evidence = cast(Evidence, "crash" if rule.kind in _CHAINED else rule.kind)
     message = groups.get("message", "").strip().removesuffix("|-").removesuffix("] {")
-    if rule.below:
+    if rule.reader:
+        message = rule.reader(lines, index)
+    elif rule.below:
         message = lines[index].strip()
     elif not mark.toolchain and _is_something_else(lines[index], evidence, message):
         return None
@@ -82,7 +84,7 @@ def _finding(lines: list[str], mark: Mark) -> Finding | None:
         evidence = "crash"
     if rule.detail:
         message = f"{message} {find_below(lines, index, rule.detail)}".rstrip()
-    elif message or evidence != "complaint":
+    elif not rule.reader and (message or evidence != "complaint"):
         message = completed(lines, index, message)
     if not message or (evidence != "crash" and wording.is_footer(message)):
         return None

@@ -114,6 +114,12 @@ RULES = (
         holds=("rror", "xception", "Failure", "Fault"),
     ),
     Rule(
+        "qualified exception",
+        "crash",
+        r"(?P<message>(?:[a-z_]\w*+\.){2,12}+[A-Z][a-z]+[A-Z][A-Za-z]++(?<!Warning): .+)",
+        starts=":",
+    ),
+    Rule(
         "exception in brackets",
         "crash",
         r"\W*(?P<message>\([A-Z][\w.]*(?:Error|Exception)\) .+)",
@@ -185,9 +191,9 @@ RULES = (
     Rule(
         "structured log record",
         "logged",
-        r"(?=.*?\blevel\W{1,4}(?i:error|fatal))"
+        r"(?=.*?\b(?:level|severity)\W{1,4}(?i:error|fatal))"
         rf"(?=.*?\b(?:msg|message){_FIELD.format('message')})"
         rf"(?:.*?\berr(?:or)?{_FIELD.format('subject')})?",
-        holds=("level=", 'level":'),
+        holds=("level=", 'level":', 'severity":'),
     ),
 )

@@ -1,12 +1,19 @@
 """Finding the error in an output where no line has the shape of one."""
 
 from unstuck.recognize.errors import wording
-from unstuck.recognize.errors.completion import completed
+from unstuck.recognize.errors.completion import completed, is_vague
 from unstuck.recognize.errors.findings import Finding
 from unstuck.recognize.errors.rules import Pattern
+from unstuck.recognize.errors.screen import is_cut_mark
 
 LAST_LINES = 40
 _FEW_LINES = 6
+_FIRST_LINES = 200
+_LISTED = Pattern(
+    r"\W{0,8}(?:\S{1,200}\.\w{1,10}[:(]\d|\d+:\d|(?i:l|line|row)\W{1,5}\d|(?i:warn(?:ing)?)\b)"
+    r".* \w+ \w"
+)
+_UNFINISHED = Pattern(r"^\S{0,20} ?(['\"])[^'\"]+\1.{10,}[^\W\d][,、\N{FULLWIDTH COMMA}]?$")
 _SIGNED = Pattern(r"[a-z][\w./-]*: \S+ \S+ \S")
 # Markup, a step that was taken, or a figure about the run: the same whatever went wrong.
 _PROGRESS = Pattern(r"[<*]|\W*\w+(?:ing|ed)\b|.*\d ?(?:%|m?s|sec(?:ond)?s?)\W*$|[\w ]+: +[\d.]+$")
@@ -34,10 +41,31 @@ def guess(lines: list[str], start: int, known: set[int], unexplained: bool) -> F
             if not wording.is_footer(message):
                 best, best_weight = Finding(index, "hint", message, "wording"), weight
     if best or not unexplained:
-        return best
+        return best and _with_its_start(lines, best)
     if usage < len(lines):
         return Finding(usage, "hint", completed(lines, usage, lines[usage]), "usage")
-    return _parting_words(lines, spoken)
+    is_strict = any("warning" in line and wording.is_footer(line) for line in lines[-3:])
+    return (
+        _first_listed(lines, start, known, with_warnings=is_strict)
+        or _parting_words(lines, spoken)
+        or _first_listed(lines, start, known, with_warnings=True)
+    )
+
+
+def _first_listed(
+    lines: list[str], start: int, known: set[int], *, with_warnings: bool
+) -> Finding | None:
+    """A linter lists places without calling them errors, and a strict build fails on warnings."""
+    listed = (
+        index
+        for index in range(start, min(len(lines), start + _FIRST_LINES))
+        if index not in known and wording.speaks(lines, index)
+        if _LISTED.regex.match(lines[index]) and not wording.is_footer(lines[index])
+        if with_warnings or not wording.is_aside(lines[index])
+    )
+    for index in listed:
+        return Finding(index, "hint", completed(lines, index, lines[index].strip()), "listed")
+    return None
 
 
 def _parting_words(lines: list[str], spoken: list[int]) -> Finding | None:
@@ -48,12 +76,25 @@ def _parting_words(lines: list[str], spoken: list[int]) -> Finding | None:
     line = lines[said[-1]].strip()
     if line.count(" ") < 2 or _PROGRESS.regex.match(line) or wording.sounds_relieved(line):
         return None
-    return Finding(said[-1], "hint", line, "parting words")
+    return _with_its_start(lines, Finding(said[-1], "hint", line, "parting words"))
+
+
+def _with_its_start(lines: list[str], found: Finding) -> Finding:
+    """A sentence that was wrapped may have named its subject in the line above."""
+    above = lines[found.line - 1] if found.line else ""
+    goes_on = not found.message[0].isupper() and is_vague(found.message)
+    if goes_on and _UNFINISHED.regex.search(above):
+        return found._replace(line=found.line - 1, message=f"{above.strip()} {found.message}")
+    return found
 
 
 def _may_be_error(lines: list[str], index: int) -> bool:
     line = lines[index]
     if not wording.speaks(lines, index) or wording.is_aside(line) or wording.is_narration(line):
+        return False
+    if is_cut_mark(line) or (
+        wording.is_debug_output(line) and wording.alarm(line) < wording.OBJECTING
+    ):
         return False
     return not (wording.passes_on_failure(line) or (wording.indent(line) and wording.is_code(line)))
 

@@ -2,6 +2,8 @@
 
 from functools import lru_cache
 
+from unstuck.recognize.errors import quantities
+from unstuck.recognize.errors.languages import LINE_WORDS
 from unstuck.recognize.errors.rules import Rewrite
 from unstuck.recognize.errors.toolchains import TOOLCHAINS
 
@@ -107,7 +109,15 @@ NUMBER_REWRITES = (
         "<time>",
         _NUMBER_AFTER_COLON,
     ),
-    Rewrite("log prefix", r"^\[?<time>\]? ", "", ("<time>",)),
+    # Up to the last of a logger's fields: a clock, a level, a process, a thread, its own place.
+    Rewrite(
+        "log prefix",
+        r"^(?:[IWEF]\d{4} <time> +\d+ \S+\] |\W{0,2}(?:[\w,]++ ){0,2}<time>\]?:? |\[ *\d+\.\d+\] )"
+        r"(?:(?:\[[^\]]{1,60}\]:?|\(?\d++\)?:?|[A-Z]{3,8}:?|[-|]++"
+        r"|[\w.]++(?= \d{3,}+ \d{3,}+ )) )*+",
+        "",
+        ("<time>", "["),
+    ),
     # Ports that the system hands out. A well-known port says which service is down.
     Rewrite(
         "passing port",
@@ -126,6 +136,13 @@ NUMBER_REWRITES = (
         (*_NUMBER_AFTER_COLON, *(digit + after for digit in _DIGITS for after in "):")),
     ),
     Rewrite(
+        "position in short or in another language",
+        rf"(?i)\b(?:l|ln|p|c|{LINE_WORDS})(?: ?: ?| )\d++|第? ?\d++ ?(?:行目?|列)|(?<= )@ ?\d++\b"
+        r"|^\d{1,2}(?=: )|^\d++(?= \|)|[\[<]\d++:\d++[\]>]|\bL\d++[:,]?C\d++\b|#L\d++(?:-L?\d++)?"
+        r"|\b(?:line|row)[ _]?(?:no|nr|num|number)\W{1,3}\d++",
+        "",
+    ),
+    Rewrite(
         "position",
         r"(?: (?:in|at) \S+(?: on)?)? ?\b"
         r"(?i:lines?|col|column|char|characters?|position|pos|offset|row|byte(?! 0x))"
@@ -133,6 +150,12 @@ NUMBER_REWRITES = (
         "",
         ("ine", "col", "Col", "char", "pos", "offset", "row", "byte"),
     ),
+    Rewrite(
+        "measure",
+        r"(?s).+",
+        lambda whole: quantities.without_measure(whole[0]),
+    ),
+    Rewrite("count", quantities.COUNT.source, quantities.without_count),
     # Eight digits from 0x8 or 0xC up are a Windows error code.
     Rewrite("address", r"\b0x(?![8cC][0-9a-fA-F]{7}\b)[0-9a-fA-F]{5,}", "<address>", ("0x",)),
     Rewrite("object id", r"(?<=[\w;])@[0-9a-f]{5,8}\b", "@<id>", ("@",)),

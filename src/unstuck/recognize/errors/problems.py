@@ -27,6 +27,8 @@ def describe_error(lines: list[str], found: Finding) -> Error:
     start = found.start if found.start >= 0 else found.line
     if "FAIL" in lines[found.line]:
         assertion = "got " in found.message or assertions.is_assertion(found.message)
+    elif found.evidence != "diagnostic" and assertions.compares_values(found.message):
+        assertion = True
     else:
         assertion = found.evidence == "crash" and assertions.is_assertion(found.message)
     text = _assertion(lines, found, range(len(lines)), rules) if assertion else _text(found, rules)
@@ -43,6 +45,18 @@ def describe_error(lines: list[str], found: Finding) -> Error:
     if not found.file and found.place:
         found = found._replace(file=whereabouts.heading_above(lines, found.line))
     return _error(found, text, rules, whereabouts.files(found.file, own_part), assertion, site)
+
+
+def describe_symptom(rule: str, message: str, known_by: str = "") -> Error:
+    """A failure that no line of the output states. `known_by` is what its fingerprint is of."""
+    normalised = known_by or message
+    return Error(
+        digest(normalised, 8),
+        _readable(message),
+        "runtime",
+        normalised=normalised[:_READABLE_LIMIT],
+        rules=(rule,),
+    )
 
 
 def describe_repeats(lines: list[str], sightings: list[Finding]) -> Error:

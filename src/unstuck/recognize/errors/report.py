@@ -46,6 +46,12 @@ class Report(NamedTuple):
     """A sandbox or an approval prompt stopped it."""
     partial: bool = False
     """The output was cut, so an error's absence proves nothing."""
+    later: tuple[Error, ...] = ()
+    """Less firm errors below the last of `errors`: the failure, if those turn out to be noise."""
+    harmless: tuple[Error, ...] = ()
+    """Error lines that it got over: above a passing summary, or in a run that passed."""
+    admits_failure: bool = False
+    """Without a runner's summary, a step is marked as failed or a footer counts errors."""
     last_words: Literal["error", "relief"] | None = None
     """Where failure is in doubt: whether it ends on its last error, or says that all is well."""
 
@@ -62,3 +68,5 @@ class Judgement(NamedTuple):
     """One sentence for `unstuck explain`."""
     rule: str = ""
     """The name of the rule that gave the verdict."""
+    suspected: tuple[Error, ...] = ()
+    """Where nothing shows how it ended: the errors that it has if it did fail."""

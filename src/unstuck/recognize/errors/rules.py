@@ -59,7 +59,8 @@ class Rule(Pattern):
 
     `detail` picks, with its group, a line shortly below that completes the message. `block`
     matches the lines directly below that belong to this one. With `below`, the message is the
-    next line that matches it and is indented no further.
+    next line that matches it and is indented no further. A `reader` is given the lines and this
+    one's index, and returns the message, for a layout that none of these describes.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Rule(Pattern):
         detail: str = "",
         block: str = "",
         below: str = "",
+        reader: Callable[[list[str], int], str] | None = None,
         category: Category | None = None,
     ) -> None:
         super().__init__(source)
@@ -83,6 +85,7 @@ class Rule(Pattern):
         self.detail = Pattern(detail) if detail else None
         self.block = Pattern(block) if block else None
         self.below = Pattern(below) if below else None
+        self.reader = reader
         self.looks_ahead = r"\n" in source
         self.category = category
 

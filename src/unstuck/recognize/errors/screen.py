@@ -1,6 +1,6 @@
 """From the bytes that a program wrote to the lines that a person would see."""
 
-from unstuck.recognize.errors import general
+from unstuck.recognize.errors import general, languages
 from unstuck.recognize.errors.rules import Pattern
 
 HEAD_LIMIT = 64_000
@@ -32,8 +32,8 @@ def examine(text: str) -> tuple[list[str], bool]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     # With a line break in front, a margin's cue can stand for the start of any line.
     text = "\n" + text.removeprefix("\ufeff")
-    for margin in general.MARGINS:
-        text = margin.apply(text)
+    for rewrite in (*general.MARGINS, *languages.TRANSLATIONS):
+        text = rewrite.apply(text)
     lines = text[1:].rstrip().split("\n")
     if len(lines) > HEAD_LINES + TAIL_LINES:
         del lines[HEAD_LINES:-TAIL_LINES]
@@ -48,6 +48,15 @@ def examine(text: str) -> tuple[list[str], bool]:
             if any(map(line.__contains__, cues)) and not line.startswith("E ")
         )
     return lines, partial
+
+
+def is_cut_mark(line: str) -> bool:
+    return any(map(line.__contains__, _CUT_CUES)) and bool(_CUT_MARK.regex.match(line))
+
+
+def is_binary(text: str) -> bool:
+    start = text[:LINE_LIMIT]
+    return "\0" in start or start.count("\N{REPLACEMENT CHARACTER}") > len(start) // 4
 
 
 def prose_of(lines: list[str]) -> dict[int, str]:

@@ -16,21 +16,25 @@ _CLUSTER_GAP = 6
 _SHORT_OUTPUT = 12
 
 
+def split_at_summary(
+    findings: list[Finding], summary: Summary
+) -> tuple[list[Finding], list[Finding]]:
+    """What was logged above a passing summary, and so did no harm; and the rest."""
+    start = _harmless_lines(summary)
+    above = {f.line: f for f in findings if f.line < start and f.evidence != "diagnostic"}
+    return list(above.values()), [found for found in findings if found.line not in above]
+
+
 def select(
     lines: list[str], marks: list[Mark], findings: list[Finding], summary: Summary, failed: bool
 ) -> list[Finding]:
     """The errors to report, the main one first."""
-    # What was logged above a passing summary did no harm.
-    start = summary.lines[-1] if summary.verdict == "passed" else 0
-    findings = [
-        found for found in findings if found.line >= start or found.evidence == "diagnostic"
-    ]
     firmest = _firmest(findings)
     if not firmest or firmest[0].evidence == "logged":
         known = {mark.line for mark in marks if mark.rule.kind not in EVIDENCE}
         # Where a tool has counted its failures, its last words are only more of the summary.
         unexplained = not (firmest or summary.failed) and (failed or summary.verdict == "failed")
-        guessed = guess(lines, start, known.union(summary.lines), unexplained)
+        guessed = guess(lines, _harmless_lines(summary), known.union(summary.lines), unexplained)
         if guessed and (not firmest or guessed.evidence == "crash"):
             return [guessed]
     if not firmest:
@@ -39,12 +43,21 @@ def select(
     return [_with_cause_above(lines, main), *others]
 
 
+def below(selected: list[Finding], findings: list[Finding]) -> list[Finding]:
+    """The errors that would be selected from what follows the `selected` ones."""
+    end = max((found.line for found in selected), default=-1)
+    firmest = _firmest([found for found in findings if found.line > end])
+    return _main_first(firmest) if firmest else []
+
+
 def last_words(lines: list[str], last: Error) -> Literal["error", "relief"] | None:
     own_line = lines[last.line - 1]
     # Advice often follows an error, and so does output that was buffered while it was printed.
     is_short = last.evidence == "hint" and sum(map(bool, lines)) <= _SHORT_OUTPUT
     enough = wording.OBJECTING if is_short else wording.ALARMING
     if last.evidence in ("logged", "hint") and wording.alarm(own_line) < enough:
+        return None
+    if last.evidence == "hint" and _is_listed_as_warning(lines, last.line - 1):
         return None
     for index in reversed(range(max(last.line, len(lines) - LAST_LINES), len(lines))):
         line = lines[index]
@@ -57,6 +70,16 @@ def last_words(lines: list[str], last: Error) -> Literal["error", "relief"] | No
         if not (is_short or wording.is_footer(line)):
             return None
     return "error"
+
+
+def _is_listed_as_warning(lines: list[str], index: int) -> bool:
+    above = reversed(lines[max(0, index - LAST_LINES) : index])
+    heading = next((line for line in above if line.endswith(":") and " " not in line), "")
+    return heading.lower().startswith("warning")
+
+
+def _harmless_lines(summary: Summary) -> int:
+    return summary.lines[-1] if summary.verdict == "passed" else 0
 
 
 def _firmest(findings: list[Finding]) -> list[Finding]:

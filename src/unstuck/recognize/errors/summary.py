@@ -1,6 +1,7 @@
 """A tool's closing words. Counts are read by their vocabulary, so any runner's will do."""
 
 from collections import Counter
+from string import ascii_letters
 from typing import Literal, NamedTuple
 
 from unstuck.recognize.errors import wording
@@ -78,6 +79,21 @@ def summarise(lines: list[str], prose: dict[int, str], marks: list[Mark]) -> Sum
     return Summary(
         overall, counts.get("passed"), counts.get("failed"), counts.get("skipped"), sorted(verdicts)
     )
+
+
+def admits_failure(lines: list[str]) -> bool:
+    """Whether a tool with no summary that we can read says in its own way that it failed."""
+    stamps = [(wording.stamp(line), line) for line in lines[-_LAST_LINES:] if line]
+    failed = {_subject(line) for stamp, line in stamps if stamp == "failed"}
+    # A step that passes at its second try has not failed.
+    if failed - {_subject(line) for stamp, line in stamps if stamp == "passed"}:
+        return True
+    closing = [line for _, line in stamps[-3:]]
+    return any(wording.gives_up(line) or wording.tally(line) for line in closing)
+
+
+def _subject(stamped: str) -> str:
+    return stamped.rstrip("]).!").rstrip(ascii_letters).rstrip(" .[(:")
 
 
 def _falls_short(counts: Counter[str]) -> bool:

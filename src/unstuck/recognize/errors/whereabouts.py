@@ -34,7 +34,7 @@ def files(first: str, lines: list[str]) -> tuple[str, ...]:
         end = extension.end()
         if backwards := _PATH_BACKWARDS.regex.match(text[max(0, end - 300) : end][::-1]):
             named[backwards[0][::-1]] = None
-    own = (file for file in named if "." in file and not _is_foreign(file))
+    own = (file for file in named if "." in file and not is_foreign(file))
     return tuple(dict.fromkeys(file.removeprefix("file://") for file in own))[:_FILE_LIMIT]
 
 
@@ -48,7 +48,7 @@ def site_of_crash(lines: list[str], start: int, index: int) -> str:
         if ":in " in line or line.lstrip().startswith("at "):
             frames.append((line, _FRAME_BELOW))
     for line, shape in frames:
-        if not _is_foreign(line) and (frame := shape.regex.match(line)):
+        if not is_foreign(line) and (frame := shape.regex.match(line)):
             name = "".join(frame.groups(""))
             return "" if name in _OUTSIDE_FUNCTIONS else name
     return ""
@@ -64,5 +64,5 @@ def site_of_diagnostic(lines: list[str], index: int, file: str) -> str:
     return ""
 
 
-def _is_foreign(text: str) -> bool:
+def is_foreign(text: str) -> bool:
     return any(map(text.__contains__, _FOREIGN + _FOREIGN_FRAMES))

@@ -1,5 +1,6 @@
 """What a line's words and shape say about it, whichever tool printed it."""
 
+from unstuck.recognize.errors import languages
 from unstuck.recognize.errors.rules import Pattern
 
 
@@ -8,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _PUNCTUATION = ".,:;!?()[]{}<>*\"'"
-_LETTERS = Pattern(r"[a-z]+")
+_LETTERS = Pattern(r"[^\W\d_]+")
 
 # Wording that a working program seldom uses, and then wording that it uses too.
 _ALARM_WORDS = _words(
@@ -26,6 +27,7 @@ _ALARM_PHRASES = (
     *("out of range", "out of bounds", "out of memory", "by zero", "too many", "too few"),
     *("is a directory", "not a ", "attempt to ", "runtime error", "error)"),
     *("already in use", "[error]", "level=error", ':"error"', ': "error"'),
+    *languages.ALARM_PHRASES,
 )
 _OBJECTIONS = ("is not ", "does not ", "don't know", "no longer", "is required", "must be")
 _TROUBLE_WORDS = _words(
@@ -49,11 +51,11 @@ _NOTHING_WRONG = Pattern(
 _NARRATION = ("Checking ", "Running ", "Testing ", "Compiling ", "Looking ", "Searching ")
 _ASIDES = (
     *("warn", "note", "hint", "help", "info", "debug", "usage", "notice", "deprecat"),
-    *("try ", "use `", 'use "', "run '", "see "),
+    *("verbose", "try ", "use `", 'use "', "run '", "see "),
 )
 
 # A message made of these alone says that something failed, and not what.
-_FOOTER_WORDS = _words(
+_FOOTER_WORDS = languages.FOOTER_WORDS | _words(
     """
     a an the of in on at to for with due during while from and or but is was were are has have had
     there this that some one more all not no it its be been above below previous earlier following
@@ -66,13 +68,29 @@ _FOOTER_WORDS = _words(
     found generated emitted occurred encountered detected problem problems warning warnings issue
     issues see use log logs output details information invocation v s ms line file files result
     could ninja subcommand elifecycle npm yarn pnpm bun go cargo total summary stack trace
-    traceback backtrace please again now module program external exitcode
+    traceback backtrace please again now module program external exitcode most recent call last
+    identified violation violations validation verification configuration
     """
 )
 _EXIT_REPORT = Pattern(
     r"(?i)(?:exit(?:ed)?(?: with)?(?: exit| error| non-zero)? (?:code|status)|exited with|"
     r"failed with code|\*\*\* .{0,200} error)\W{1,3}[1-9]\d{0,2}\b(?!.*: \S+ \S)"
 )
+# `Aborted with 5 warnings in strict mode!`: plain words around a count, with nothing named.
+_TALLY = Pattern(
+    r"\W{0,4}(?:[a-z]++:? ){0,5}(?P<count>\d{1,9}) (?:[a-z]++ )?"
+    r"(?P<what>error|warning|issue|problem|violation|failure|offense|finding)(?:s|\(s\))?"
+    r"(?:,? \(?(?:[a-z]++|\d++)(?:\(s\))?\)?){0,6}[.!]?$"
+)
+_STAMP = Pattern(
+    r"(?:\.\.\.|[\]:] |  |^)\W{0,2}"
+    r"(?:(?P<bad>FAIL(?:ED)?|Failed)|PASS(?:ED)?|Passed|OK|FIXED|Skipped)\W?$"
+)
+_DEBUG_OUTPUT = Pattern(
+    r"(?i)(?:\S{0,60} ){0,3}?\W{0,6}(?:debug|dbg)(?![a-z.])|\W*(?:trace|here|checkpoint|got here)\b"
+    r"|\s*>>+ "
+)
+_VARIABLE = Pattern(r"(?i)\s*(?:\[\S+:\d+\] )?(?!err|level|time)[\w.()\[\]]{1,40} ?= ?\S")
 _GIVES_UP = Pattern(r"\w+ (?:aborted|failed)!$")
 _STATUS = Pattern(r"\b(?:[45]\d\d|\d{4,})\b")
 
@@ -103,6 +121,8 @@ _PROSE_LENGTH = 120
 
 def alarm(text: str) -> int:
     """How wrong a line sounds: not at all (0), somewhat (1), `OBJECTING` or `ALARMING`."""
+    if stamp(text) == "passed":
+        return 0
     lower = text.lower()
     if "fail" in lower or "error" in lower or "exception" in lower:
         lower = _NOTHING_WRONG.regex.sub("", lower)
@@ -120,6 +140,29 @@ def alarm(text: str) -> int:
         or any(map(lower.__contains__, _TROUBLE_PHRASES))
         or lower.startswith(("no ", "nothing "))
     )
+
+
+def stamp(line: str) -> str:
+    """`passed` or `failed`, for a line that ends in the result of one step: `lint......Passed`."""
+    has_cue = line[-8:].lower().rstrip("]).!").endswith(("ed", "ok", "pass", "fail"))
+    found = _STAMP.regex.search(line[-16:]) if has_cue else None
+    return "" if not found else "failed" if found["bad"] else "passed"
+
+
+def tally(line: str) -> int | None:
+    """How many errors a footer counts, in whatever words."""
+    found = _TALLY.regex.match(line.lower())
+    is_fatal = found and found["what"] not in ("warning", "issue") and "fix" not in found[0]
+    return int(found["count"]) if found and is_fatal else None
+
+
+def gives_up(line: str) -> bool:
+    """A footer such as `Aborted with 2 warnings` or `Validation failed.`"""
+    lower = line.lower()
+    says_so = lower.startswith(("abort", "failed")) or lower.rstrip(".!").endswith(
+        (" failed", " aborted")
+    )
+    return says_so and not _NOTHING_WRONG.regex.search(lower) and is_footer(line)
 
 
 def sounds_relieved(text: str) -> bool:
@@ -147,6 +190,15 @@ def is_narration(line: str) -> bool:
     return traced or line.endswith(("...", "…")) or line.lstrip("=>$-* ").startswith(_NARRATION)
 
 
+def is_debug_output(line: str) -> bool:
+    return is_labelled_debug(line) or ("=" in line and bool(_VARIABLE.regex.match(line)))
+
+
+def is_labelled_debug(line: str) -> bool:
+    """Calls itself debug output. A line that only shows a variable, `total = 3`, doesn't."""
+    return bool(_DEBUG_OUTPUT.regex.match(line))
+
+
 def is_usage(line: str) -> bool:
     return line.startswith(("Usage:", "usage:"))
 
@@ -155,8 +207,9 @@ def is_footer(message: str) -> bool:
     """Says only that something failed, so that it would be the same for any error."""
     lower = message.lower()
     if _FOOTER_WORDS.issuperset(_LETTERS.regex.findall(lower)):
-        foreign = any(letter.isalpha() and not letter.isascii() for letter in lower)
-        return not (foreign or "not found" in lower or _STATUS.regex.search(lower))
+        return not ("not found" in lower or _STATUS.regex.search(lower))
+    if _TALLY.regex.match(lower) and not _STATUS.regex.search(lower):
+        return True
     return _reports_exit(lower) or bool(lower.endswith("!") and _GIVES_UP.regex.match(lower))
 
 

@@ -1,23 +1,47 @@
 """Whether the thing that ran failed. Exit codes and error flags are evidence, not the answer.
 
 `evidence` gathers what a call shows, and the first rule in `rules` that applies gives the verdict.
+`responses`, `timeouts` and `whole_output` name the failures that print no error line.
 """
 
 from unstuck.calls import Outcome
 from unstuck.recognize.actions import Action
-from unstuck.recognize.errors.report import Judgement, Report
-from unstuck.recognize.verdict.evidence import gather
+from unstuck.recognize.errors import read_output
+from unstuck.recognize.errors.report import Error, Judgement, Report
+from unstuck.recognize.verdict.evidence import Evidence, gather
 from unstuck.recognize.verdict.rules import RULES
+from unstuck.recognize.verdict.whole_output import whole_output
 
 
 def judge(action: Action, outcome: Outcome) -> Judgement:
     """Judge a shell call, or an edit whose result may hold a test or build report."""
     call = gather(action, outcome)
-    rule = next(rule for rule in RULES[call.kind] if rule.applies(call))
-    report = call.report
+    rule, found = next((rule, hit) for rule in RULES[call.kind] if (hit := rule.applies(call)))
+    reason = rule.reason.format(exit_code=call.exit_code)
+    failed, passed = rule.verdict == "failed", rule.verdict == "passed"
+    report = call.report._replace(errors=(), later=(), denied=False)
     if rule.verdict == "content":
         report = Report()
-    elif rule.verdict != "failed":
-        report = report._replace(errors=(), denied=False)
-    reason = rule.reason.format(exit_code=call.exit_code)
-    return Judgement(rule.verdict == "failed", rule.verdict == "passed", report, reason, rule.name)
+    elif isinstance(found, Error):
+        report = report._replace(errors=(found,))
+    elif failed:
+        report = call.report._replace(errors=_errors(call))
+    elif call.exit_code == 0 or call.report.summary == "passed":
+        survived = (e for e in call.report.errors if passed and e.evidence != "diagnostic")
+        report = report._replace(harmless=(*report.harmless, *survived))
+    else:
+        return Judgement(failed, passed, report, reason, rule.name, _suspected(call))
+    return Judgement(failed, passed, report, reason, rule.name)
+
+
+def _errors(call: Evidence) -> tuple[Error, ...]:
+    if call.report.errors or call.report.denied:
+        return call.report.errors
+    whole = whole_output(call)
+    return (whole,) if whole else ()
+
+
+def _suspected(call: Evidence) -> tuple[Error, ...]:
+    if call.shows_files or call.outcome.running or not call.runs_a_check:
+        return ()
+    return call.report.errors or read_output(call.outcome.text, failed=True).errors

@@ -49,6 +49,10 @@ class Evidence(NamedTuple):
         return self.report.errors[0].evidence if self.report.errors else None
 
     @property
+    def shows_files(self) -> bool:
+        return any(step.kind == "read" and step.program not in _INERT for step in self.steps)
+
+    @property
     def runs_a_check(self) -> bool:
         return any(step.kind == "check" for step in self.doers)
 
@@ -70,7 +74,7 @@ def gather(action: Action, outcome: Outcome) -> Evidence:
         exit_code = _own_exit_code(steps, doers, outcome)
     call = Evidence("command", steps, outcome, Report(), doers, exit_code)
     report = read_output(outcome.text, failed=bool(exit_code or call.flagged))
-    if any(step.kind == "read" and step.program not in _INERT for step in steps):
+    if call.shows_files:
         # Files are on display too, and their words prove nothing.
         report = _keeping(report, STATED)
     return call._replace(report=report)
@@ -127,4 +131,5 @@ def _own_exit_code(
 
 
 def _keeping(report: Report, evidence: tuple[str, ...]) -> Report:
-    return report._replace(errors=tuple(e for e in report.errors if e.evidence in evidence))
+    errors = tuple(error for error in report.errors if error.evidence in evidence)
+    return report._replace(errors=errors, later=(), harmless=())

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from unstuck.recognize.verdict import responses, timeouts
 from unstuck.recognize.verdict.evidence import FIRM, STATED, CallKind, Evidence
 
 _DENIED = "A sandbox or an approval prompt stopped it."
@@ -16,7 +17,9 @@ class Rule(NamedTuple):
     verdict: Literal["failed", "passed", "unproven", "content"]
     """`content` is unproven too, and nothing in the output is taken for a report."""
     applies: Callable[[Evidence], object]
+    """Where it returns an `Error`, that is the problem, in place of those in the output."""
     reason: str
+    """One sentence for `unstuck explain`."""
 
 
 def _always(call: Evidence) -> bool:
@@ -77,6 +80,10 @@ def _summary_passes(call: Evidence) -> bool:
         or (len(call.doers) > 1 and call.main_error in STATED)
     )
     return call.report.summary == "passed" and not outlasted
+
+
+def _says_that_it_failed(call: Evidence) -> bool:
+    return call.report.admits_failure and not call.outcome.running and not call.shows_files
 
 
 def _recovers(call: Evidence) -> bool:
@@ -143,6 +150,13 @@ _READER = (
 )
 
 _COMMAND = (
+    Rule("time-out", "failed", timeouts.time_out, "It did not end in time."),
+    Rule(
+        "server stopped",
+        "unproven",
+        timeouts.server_was_stopped,
+        "It said that it was ready, and ran until it was stopped.",
+    ),
     Rule(
         "aborted",
         "failed",
@@ -150,6 +164,7 @@ _COMMAND = (
         "It was refused, timed out or could not start.",
     ),
     Rule("denied", "failed", lambda call: call.report.denied and call.exit_code != 0, _DENIED),
+    Rule("server error", "failed", responses.server_error, "The server answered with an error."),
     Rule("exit code", "failed", lambda call: call.exit_code, "It exited with code {exit_code}."),
     Rule("error flag", "failed", lambda call: call.flagged, "The tool reported an error."),
     Rule(
@@ -179,6 +194,12 @@ _COMMAND = (
         _RUNNING,
     ),
     Rule("passing summary", "passed", _summary_passes, "Its summary reports success."),
+    Rule(
+        "failure in words",
+        "failed",
+        _says_that_it_failed,
+        "It says that it failed, and no exit code says otherwise.",
+    ),
     Rule(
         "recovered",
         "unproven",

@@ -7,6 +7,7 @@ from unstuck.recognize.errors.toolchains import (
     jvm,
     native,
     php,
+    powershell,
     python,
     ruby,
     rust,
@@ -14,6 +15,7 @@ from unstuck.recognize.errors.toolchains import (
 )
 
 TOOLCHAINS = (
+    powershell.POWERSHELL,
     python.PYTHON,
     javascript.JAVASCRIPT,
     javascript.TYPESCRIPT,

@@ -11,8 +11,8 @@ JAVA = Toolchain(
             "diagnostic",
             rf"\s*(?:\[ERROR\] |\[javac\] )?{PLACE}(?<=[\d\]])(?:: error:|(?<=\])) (?P<message>.+)",
             holds=(".java:",),
-            detail=r"(?:\[\w+\])?\s+(symbol *:.*)",
-            block=r"(?:\[\w+\])?\s+(?:symbol|location|required|found|reason) *:",
+            detail=r"(?:\[\w+\])?\s+((?:[Ss]ymbol|符号|シンボル) *:.*)",
+            block=r"(?:\[\w+\])? {2,3}[^\W\d]+ *:",
         ),
         Rule(
             "surefire section",

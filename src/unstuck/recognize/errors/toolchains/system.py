@@ -43,13 +43,6 @@ SHELL = Toolchain(
         Rule(
             "zsh", "complaint", r"(?:zsh|\(eval\)):\d+: (?P<message>.+)", holds=("zsh:", "(eval):")
         ),
-        Rule(
-            "powershell",
-            "crash",
-            r"(?P<subject>\S+): (?P<file>.+):(?P<line>\d+)\nLine \|",
-            holds=(".ps1:", ".psm1:"),
-            detail=r" +\| (?![ ~])(.*)",
-        ),
         Rule("curl", "labelled", r".*?(?P<message>curl: \(\d+\) .+)", holds=("curl: (",)),
         Rule(
             "tar notice",

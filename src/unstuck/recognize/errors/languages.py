@@ -1,0 +1,89 @@
+"""Errors in other human languages than English.
+
+Tools translate their labels and keep their shapes. So the labels are put back into English, for
+the rules to see, and the message stays as it was printed.
+"""
+
+from unstuck.recognize.errors.rules import Rewrite
+
+
+def _list(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for line in text.strip().splitlines() for word in line.split("|"))
+
+
+def _label(name: str, words: str) -> Rewrite:
+    spellings = _list(words)
+    source = rf"(?<![^\s\[:])(?i:{'|'.join(spellings)})(?: ?: ?|(?= [A-Z]+\d+ ?:))"
+    cues = tuple(spell(word) for word in spellings for spell in (str, str.capitalize, str.upper))
+    return Rewrite(f"{name} label", source, lambda m: f"{name}: " if ":" in m[0] else name, cues)
+
+
+TRANSLATIONS = (
+    Rewrite("wide colon", "\N{FULLWIDTH COLON} ?", ": ", ("\N{FULLWIDTH COLON}",)),
+    Rewrite("space before a colon", "[\xa0\u202f]:", ":", ("\xa0:", "\u202f:")),
+    _label(
+        "error",
+        """
+        schwerwiegender fehler | fehler | erreur fatale | erreur | errore | erro | fout | błąd
+        chyba | hata | фатальная ошибка | ошибка | помилка
+        致命错误 | 错误 | 錯誤 | エラー | 오류 | lỗi
+        """,
+    ),
+    _label(
+        "warning",
+        """
+        warnung | avertissement | attention | advertencia | aviso | avviso | attenzione
+        waarschuwing | ostrzeżenie | предупреждение | 警告 | 경고
+        """,
+    ),
+    _label(
+        "note",
+        """
+        anmerkung | hinweis | remarque | nota | astuce | замечание | подсказка
+        附注 | 提示 | 備考
+        """,
+    ),
+    # A shell's `run.sh: line 4: `, with any word for a line, before or after the number.
+    Rewrite(
+        "line label",
+        r"(?m)^([\w./\\-]{0,200}(?:sh|/[\w-]++)): (?:-c: )?"
+        r"(?:[^\W\d]{1,8} ?(\d++) ?行?|(\d++)\.? ?[^\W\d]{1,8}) ?: ",
+        lambda match: f"{match[1]}: line {match[2] or match[3]}: ",
+        ("sh: ", "\n./"),
+    ),
+)
+
+LINE_WORDS = "|".join(
+    _list(
+        """
+        zeile | spalte | zeichen | ligne | colonne | línea | linea | columna | linha | coluna | riga
+        regel | wiersz | linia | строк[аеи] | столбец | 行目? | 列 | 줄
+        """
+    )
+)
+"""The words for a line or a column, as alternatives in a pattern."""
+
+ALARM_PHRASES = _list(
+    """
+    fehler | fehlgeschlagen | nicht gefunden | konnte nicht | kann nicht | ungültig | unbekannt
+    fehlt | verweigert | falsch geschrieben | erreur | échec | échoué | introuvable | inconnu
+    manquant | aucun fichier | n'est pas | no se pu | no se encontr | no se encuentra | no existe
+    no se reconoce | inválid | no válid | desconocid | falló | não foi | não encontrad | não existe
+    não é | falhou | non trovat | impossibile | non valid | niet gevonden | mislukt | nie znaleziono
+    nie można | ошибка | не найден | не удалось | не удается | невозможно | нет такого | не является
+    неизвестн | отсутствует
+    错误 | 錯誤 | 失败 | 失敗 | 找不到 | 未找到 | 无法 | 無法 | 没有 | 不存在 | 不是
+    缺少 | 未定义 | エラー | ません | 오류 | 실패 | 없습니다
+    """
+)
+"""In lower case."""
+
+FOOTER_WORDS = frozenset(
+    _list(
+        """
+        fehler | warnung | warnungen | fehlgeschlagen | abgebrochen | beendet | gefunden | mit
+        erreur | erreurs | échec | errore | errori | errores | erro | erros
+        ошибка | ошибки | ошибок | 个错误 | 個錯誤 | 错误 | エラー | 個 | 오류
+        """
+    )
+)

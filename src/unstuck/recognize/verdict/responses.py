@@ -1,0 +1,57 @@
+"""An HTTP 5xx in what an HTTP client printed. The client itself exits with 0."""
+
+from unstuck.recognize.errors.problems import describe_symptom
+from unstuck.recognize.errors.report import Error
+from unstuck.recognize.errors.rules import Pattern
+from unstuck.recognize.verdict.evidence import FIRM, Evidence
+
+_CLIENTS = (
+    *("curl", "curlie", "wget", "http", "https", "xh", "httpx"),
+    *("invoke-webrequest", "invoke-restmethod", "iwr", "irm"),
+)
+_EXAMINED = 20_000
+"""Characters, of each end of the output."""
+_SHORT_BODY = 1_000
+"""A longer body may well be a page or a list about errors."""
+
+_STATUS_LINE = Pattern(
+    r"(?m)^[< ]{0,4}HTTP/[\d.]+ (?P<status>\d{3})\b|awaiting response\.+ (?P<wget>\d{3})\b"
+    r"|^StatusCode +: (?P<cmdlet>\d{3})\b|status code does not indicate success: (?P<throws>\d{3})"
+)
+_PRINTS_STATUS = ("http_code", "response_code")
+_PRINTED_STATUS = Pattern(r"(?m)(?<![\d.])([1-5]\d\d)(?:\W{0,2}$| [\d.]+s?$)")
+_REASON = (
+    r"(?:internal server error|not implemented|bad gateway|service (?:temporarily )?unavailable"
+    r"|gateway time-?out)"
+)
+_ERROR_PAGE = Pattern(
+    rf"(?i)(?:^\W*|<title>|<h1>|<pre>|ERROR |\"(?:detail|error|message)\": ?\")"
+    rf"(?:(5\d\d)\W{{1,3}})?{_REASON}\b"
+)
+_STATUS_FIELD = Pattern(r'(?i)^\s*\{[^\[]*?"(?:status|status_?code|code)": ?(5\d\d)\b')
+_ROUTE = Pattern(r"(?:https?://[^\s/]*+|localhost[:\d]*+|\s:\d++|\d:\d++)(/[^\s'\"?#]*)")
+
+
+def server_error(call: Evidence) -> Error | None:
+    """The command's last check is a request, and the last response has a status of 500 or more."""
+    checks = [step for step in call.doers if step.kind == "check"]
+    if not checks or checks[-1].program.lower() not in _CLIENTS or call.outcome.running:
+        return None
+    if len(checks) > 1 and call.main_error in FIRM:
+        return None  # The server's own traceback says more.
+    request, text = checks[-1].text, call.outcome.text
+    status = _last_status(request, text[:_EXAMINED] + text[_EXAMINED:][-_EXAMINED:])
+    if not status.startswith("5"):
+        return None
+    route = _ROUTE.regex.search(request)
+    return describe_symptom("server error", f"HTTP {status} from {route[1] if route else '/'}")
+
+
+def _last_status(request: str, text: str) -> str:
+    statuses = ["".join(groups) for groups in _STATUS_LINE.regex.findall(text)]
+    if not statuses and any(map(request.__contains__, _PRINTS_STATUS)):
+        statuses = _PRINTED_STATUS.regex.findall(text)
+    if statuses:
+        return statuses[-1]
+    found = _STATUS_FIELD.regex.match(text[:_SHORT_BODY]) or _ERROR_PAGE.regex.search(text)
+    return (found[1] or "500") if found and len(text) < _SHORT_BODY else ""
