@@ -25,12 +25,12 @@ OWN_SETTINGS = {
 
 @pytest.fixture(autouse=True)
 def programs(tmp_path, monkeypatch):
-    """The only folder on PATH. Its `npx` and `uvx` fail, as they would offline."""
+    """The only folder on PATH. Its `npm` and `uvx` fail, as they would offline."""
     folder = tmp_path / "bin"
     folder.mkdir()
     real = {
         "node": shutil.which("node"),
-        "npx": shutil.which("false"),
+        "npm": shutil.which("false"),
         "uvx": shutil.which("false"),
     }
     for name, program in real.items():
@@ -126,10 +126,11 @@ def test_another_client_is_not_given_the_shell(run, home):
 
 def test_a_server_of_the_config_replaces_a_standard_one_by_name_or_package():
     example = load_servers(locate(str(ROOT / "examples/config.toml")))
-    assert standard_servers([], {}) == example
-    files, shell, search = example
+    for standard, shown in zip(standard_servers([], {}), example, strict=True):
+        assert shown.command[2] in standard.command  # the package, with its version
+    files, _, search = example
     mine = [files._replace(name="disk"), search._replace(command=("mine",))]
-    assert standard_servers(mine, {}) == [shell]
+    assert [server.name for server in standard_servers(mine, {})] == ["shell"]
 
 
 def test_it_takes_over_the_example_that_was_merged_by_hand(run, home):
@@ -153,7 +154,7 @@ def test_it_is_refused_where_it_would_leave_someone_without_tools(run, snapshot,
     assert "teammate" in run("install", "codex", "--proxy-only", "--project", exit_code=2)
     (programs / "uvx").unlink()
     assert "no web search until" in run("install", "codex", "--proxy-only", "--dry-run")
-    (programs / "npx").unlink()
+    (programs / "npm").unlink()
     assert "needs Node.js" in run("install", "codex", "--proxy-only", exit_code=1)
     assert snapshot() == before
 

@@ -1,13 +1,14 @@
 """`unstuck serve`."""
 
 import contextlib
+import os
 
 import click
 
 from unstuck.cli.options import with_locations
 from unstuck.settings.locations import Locations
 from unstuck.settings.servers import Server, load_servers
-from unstuck.settings.standard_servers import standard_servers
+from unstuck.settings.standard_servers import PROXY_ONLY_VARIABLE, standard_servers
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -19,6 +20,7 @@ from unstuck.settings.standard_servers import standard_servers
 @click.option(
     "--proxy-only",
     is_flag=True,
+    envvar=PROXY_ONLY_VARIABLE,
     help="Add a filesystem, a shell and a search server to those in the config.",
 )
 @click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
@@ -49,6 +51,7 @@ def serve(
             servers = [Server(name_for_command(command), command, roles=guard.role_overrides)]
         else:
             servers = load_servers(locations)
-        if proxy_only:
-            servers += standard_servers(servers, guard.role_overrides)
+            if proxy_only:
+                servers += standard_servers(servers, guard.role_overrides)
+        os.environ.pop(PROXY_ONLY_VARIABLE, None)  # not for a client that the agent starts
         serving.serve(servers, guard, gate_tools=not no_gate_tools)

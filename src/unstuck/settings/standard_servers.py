@@ -4,13 +4,16 @@ They are not written into the config, where every other client would be offered 
 """
 
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from unstuck.calls import Role
 from unstuck.settings.servers import Server
 
-LONGEST_COMMAND_MILLISECONDS = 600_000
+PROXY_ONLY_VARIABLE = "UNSTUCK_PROXY_ONLY"
+"""Does what the flag does. It still applies when a project's entry replaces the user's command."""
+LONGEST_COMMAND_SECONDS = 600
 """For a client that would otherwise give up on a build or a test run after a minute or three."""
 
 
@@ -18,61 +21,66 @@ class Standard(NamedTuple):
     name: str
     role: Role
     package: str
-    commands: Sequence[tuple[str, ...]]
-    """The program itself, then ways to download and run it."""
+    own_command: tuple[str, ...]
+    """Used if the person has installed the program."""
+    downloads: Mapping[str, tuple[str, ...]]
+    """Commands that download and run it, each under the program that it needs."""
     needs: str
 
-    def command(self) -> tuple[str, ...] | None:
-        """The first that this machine has the program for."""
-        return next((words for words in self.commands if shutil.which(words[0])), None)
+    def is_available(self) -> bool:
+        return any(map(shutil.which, (self.own_command[0], *self.downloads)))
+
+    def command(self) -> tuple[str, ...]:
+        """Where none is available, one that fails as any missing server does."""
+        ways = {self.own_command[0]: self.own_command, **self.downloads}
+        return next((ways[program] for program in ways if shutil.which(program)), self.own_command)
+
+
+def _from_npm(name: str, role: Role, package: str, version: str, *command: str) -> Standard:
+    run = (sys.executable, "-EPm", "unstuck.setup.npm_runner", f"{package}@{version}", *command)
+    return Standard(name, role, package, command, {"npm": run}, "Node.js with npm")
 
 
 STANDARD_SERVERS = (
-    Standard(
+    _from_npm(
         "files",
         "edit",
-        "server-filesystem",
-        [
-            ("mcp-server-filesystem", "."),
-            ("npx", "-y", "@modelcontextprotocol/server-filesystem@2026.8.31", "."),
-        ],
-        "Node.js, for `npx`",
+        "@modelcontextprotocol/server-filesystem",
+        "2026.8.31",
+        "mcp-server-filesystem",
+        ".",
     ),
-    Standard(
-        "shell",
-        "shell",
-        "mcp-server-commands",
-        [("mcp-server-commands",), ("npx", "-y", "mcp-server-commands@0.5.0")],
-        "Node.js, for `npx`",
-    ),
+    _from_npm("shell", "shell", "mcp-server-commands", "0.5.0", "mcp-server-commands"),
     # Not pinned: it has to keep up with the search engines' pages.
     Standard(
         "search",
         "search",
         "ddgs",
-        [
-            ("ddgs", "mcp"),
-            ("uvx", "--from", "ddgs[mcp]", "ddgs", "mcp"),
-            ("pipx", "run", "--spec", "ddgs[mcp]", "ddgs", "mcp"),
-        ],
-        'uv or pipx, or `pip install "ddgs[mcp]"`',
+        ("ddgs", "mcp"),
+        {
+            "uvx": ("uvx", "--from", "ddgs[mcp]", "ddgs", "mcp"),
+            "pipx": ("pipx", "run", "--spec", "ddgs[mcp]", "ddgs", "mcp"),
+        },
+        'uv, pipx or "ddgs[mcp]"',
     ),
 )
 
 
 def not_replaced(configured: Mapping[str, Sequence[str]]) -> list[Standard]:
-    """Given the config's commands by name. One with the same name or package takes its place."""
-    words = [word for command in configured.values() for word in command]
+    """Given the config's commands by name. One with the same name or program takes its place."""
+    words = " ".join(word for command in configured.values() for word in command)
     return [
         standard
         for standard in STANDARD_SERVERS
-        if standard.name not in configured and not any(standard.package in word for word in words)
+        if standard.name not in configured
+        and standard.package not in words
+        and standard.own_command[0] not in words
     ]
 
 
 def standard_servers(configured: Sequence[Server], roles: Mapping[str, Role]) -> list[Server]:
-    """Those that the config doesn't replace. One that can't be run fails as any server would."""
+    """Those that the config doesn't replace."""
     return [
-        Server(standard.name, standard.command() or standard.commands[1], roles=roles)
+        Server(standard.name, standard.command(), roles=roles)
         for standard in not_replaced({server.name: server.command for server in configured})
     ]

@@ -54,7 +54,7 @@ def left_unwrapped(client: Client) -> Iterator[str]:
 
 
 def _cannot_start(configured: Configured) -> list[Standard]:
-    return [standard for standard in not_replaced(configured.commands) if not standard.command()]
+    return [each for each in not_replaced(configured.commands) if not each.is_available()]
 
 
 def _not_started(client: Client, obstacle: Obstacle) -> str:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from unstuck.clients.claude import hooks, server_policy
 from unstuck.guard.tools import TOOL_NAMES
+from unstuck.settings.standard_servers import PROXY_ONLY_VARIABLE
 from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Entry, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
-from unstuck.setup.parts.values import ListItems
+from unstuck.setup.parts.values import ListItems, Overrides
 from unstuck.setup.shells import HookShell
 from unstuck.store.projects import find_project
 
@@ -33,6 +34,8 @@ _OWN_TOOLS_OFF = ListItems(
     ("permissions", "deny"),
     ["Bash", "PowerShell", "Monitor", "Edit", "Write", "NotebookEdit", "WebSearch"],
 )
+# A project's entry replaces the user's whole, but every server gets these variables.
+_IN_EVERY_PROJECT = Overrides({("env", PROXY_ONLY_VARIABLE): "1"})
 
 
 class Claude(Client):
@@ -40,7 +43,7 @@ class Claude(Client):
     title = "Claude Code"
     proxy_only_costs = (
         "Claude Code's sandbox, its Bash(...) and Edit(...) rules and /rewind don't cover the "
-        "proxy's tools. It asks before it uses each; with -p, pass --allowedTools mcp__unstuck.",
+        "proxy's tools. It asks before it uses each; with -p, pass --allowedTools=mcp__unstuck.",
     )
 
     @staticmethod
@@ -49,7 +52,8 @@ class Claude(Client):
 
     def targets(self) -> Sequence[Target]:
         hooks = Hooks(self.name, self.commands, HOOK_EVENTS, shell=HookShell(can_choose=True))
-        settings: list[Part] = [_OWN_TOOLS_OFF if self.proxy_only else hooks, _APPROVALS]
+        route: list[Part] = [_OWN_TOOLS_OFF, _IN_EVERY_PROJECT] if self.proxy_only else [hooks]
+        settings = [*route, _APPROVALS]
         if self.project:
             rules = [
                 self.project / name for name in ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")

@@ -12,14 +12,15 @@ from unstuck.clients.codex import server_policy
 from unstuck.clients.codex.daemon import find_daemon
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
+from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import SetupError, files
 from unstuck.setup.client import Client, Daemon, Obstacle, agents_md, folder_from, read_settings
 from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import PROXY_ONLY, WITH_HOOKS, RulesFile, first_read
-from unstuck.setup.parts.servers import Entry, Servers
-from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.parts.servers import SERVER_NAME, Entry, Servers
+from unstuck.setup.parts.targets import Part, SettingsFile, Target
 from unstuck.setup.parts.values import Overrides
 from unstuck.setup.shells import HookShell
 from unstuck.store.projects import find_project
@@ -43,6 +44,8 @@ _OWN_TOOLS_OFF = Overrides(
         ("features", "shell_tool"): False,
     }
 )
+# Codex merges a project's entry into the user's, key by key.
+_IN_EVERY_PROJECT = Overrides({("mcp_servers", SERVER_NAME, "env", PROXY_ONLY_VARIABLE): "1"})
 
 
 class StartupGrace:
@@ -92,7 +95,8 @@ class Codex(Client):
     def targets(self) -> Sequence[Target]:
         config = self._settings / "config.toml"
         if self.proxy_only:
-            return [SettingsFile(config, [_OWN_TOOLS_OFF, self._servers()]), *self._rules()]
+            parts: list[Part] = [_OWN_TOOLS_OFF, self._servers(), _IN_EVERY_PROJECT]
+            return [SettingsFile(config, parts), *self._rules()]
         return [
             SettingsFile(config, [StartupGrace(), self._servers()]),
             SettingsFile(self._settings / "hooks.json", [self._hooks]),
@@ -109,6 +113,7 @@ class Codex(Client):
             gate["env_vars"] += [name for name in _FOR_COMMANDS if name not in self.variables]
             # Without this server Codex can do nothing, and it never asks about a tool again.
             gate |= {"required": True, "default_tools_approval_mode": "approve"}
+            gate["tool_timeout_sec"] = LONGEST_COMMAND_SECONDS
         else:
             gate["tools"] = {tool: {"approval_mode": "approve"} for tool in sorted(TOOL_NAMES)}
         return Servers(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unstuck.clients.claude.install import Claude
-from unstuck.settings.standard_servers import LONGEST_COMMAND_MILLISECONDS
+from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import SetupError, files
 from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, read_settings
 from unstuck.setup.parts.hooks import Hooks
@@ -29,6 +29,8 @@ tools: {tools}
 ---
 
 Edit files, run commands and search the web with the tools of the `unstuck` server.
+If it has none for edits or commands, this project's own entry has replaced the user's: tell them
+to start Copilot CLI again with {variable}=1 in its environment.
 """
 _TRUST = "Start Copilot CLI in this project, and trust the folder for good when it asks."
 
@@ -57,7 +59,7 @@ class Copilot(Client):
             ]
         gate: dict[str, object] = {"tools": ["*"], "deferTools": "never"}  # `tools` approves none
         if self.proxy_only:
-            gate["timeout"] = LONGEST_COMMAND_MILLISECONDS
+            gate["timeout"] = LONGEST_COMMAND_SECONDS * 1000
         servers = Servers("mcpServers", self.commands, self.wrap, gate)
         return [
             SettingsFile(self.folder / "mcp-config.json", [servers]),
@@ -74,12 +76,15 @@ class Copilot(Client):
             settings = read_settings(self.folder / "mcp-config.json")
             names.update(entry.name for entry in servers.entries(settings))
         tools = [*_KEPT_TOOLS, *(f"{name}/*" for name in sorted(names))]
-        body = _AGENT.format(tools=json.dumps(tools))
+        body = _AGENT.format(tools=json.dumps(tools), variable=PROXY_ONLY_VARIABLE)
         return GeneratedFile(self.folder / "agents/gated.agent.md", body)
 
     def next_steps(self) -> list[str]:
         if self.proxy_only:
-            return ["Start it with `copilot --agent=gated`. With -p, add --allow-tool=unstuck."]
+            return [
+                "Start it with `copilot --agent=gated`. With -p, add --allow-tool=unstuck. "
+                f"Where a project's .mcp.json has unstuck, set {PROXY_ONLY_VARIABLE}=1."
+            ]
         approve = (
             "Allow the gate's tools when Copilot CLI asks. With -p, pass "
             "--allow-tool='unstuck(confirm_search)' and the same for report_attempt."

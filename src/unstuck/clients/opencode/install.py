@@ -7,13 +7,14 @@ from importlib import resources
 from pathlib import Path
 
 from unstuck.clients.opencode.permissions import Approvals, OwnToolsOff
-from unstuck.settings.standard_servers import LONGEST_COMMAND_MILLISECONDS
+from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import files
 from unstuck.setup.client import Client, agents_md, folder_from, read_settings
 from unstuck.setup.commands import hook_in_plugin
 from unstuck.setup.parts.rules import RulesFile, first_read
-from unstuck.setup.parts.servers import Servers
+from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
+from unstuck.setup.parts.values import Overrides
 
 _PLUGIN_COMMAND = ["unstuck", "hook", "opencode"]
 _PROVIDERS_WITH_SEARCH = ("opencode", "opencode-go")
@@ -21,6 +22,8 @@ _SEARCH_SWITCHES = (
     *("OPENCODE_ENABLE_EXA", "OPENCODE_ENABLE_PARALLEL", "OPENCODE_EXPERIMENTAL"),
     *("OPENCODE_EXPERIMENTAL_EXA", "OPENCODE_EXPERIMENTAL_PARALLEL"),
 )
+# OpenCode merges a project's entry into the user's, key by key.
+_IN_EVERY_PROJECT = Overrides({("mcp", SERVER_NAME, "environment", PROXY_ONLY_VARIABLE): "1"})
 
 
 def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
@@ -60,12 +63,13 @@ class OpenCode(Client):
     def _settings(self, path: Path, with_gate: bool) -> SettingsFile:
         gate: dict[str, object] = {"type": "local"}
         if self.proxy_only:
-            gate["timeout"] = LONGEST_COMMAND_MILLISECONDS
+            gate["timeout"] = LONGEST_COMMAND_SECONDS * 1000
         servers = Servers(
             "mcp", self.commands, self.wrap, gate if with_gate else None, command_is_list=True
         )
-        tools_off = [OwnToolsOff()] if self.proxy_only and with_gate else []
-        return SettingsFile(path, [servers, *tools_off, Approvals()])
+        if self.proxy_only and with_gate:
+            return SettingsFile(path, [servers, _IN_EVERY_PROJECT, OwnToolsOff(), Approvals()])
+        return SettingsFile(path, [servers, Approvals()])
 
     def _rules(self) -> list[RulesFile]:
         if self.project:

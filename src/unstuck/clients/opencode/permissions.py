@@ -10,7 +10,7 @@ from unstuck.setup.parts.values import Overrides
 
 _TABLE = ("permission",)
 _STAND_INS = {
-    "bash": ("run_command",),
+    "bash": ("run_command", "run_process"),
     "edit": ("write_file", "edit_file", "move_file"),
     "websearch": ("search_text",),
 }

@@ -99,15 +99,11 @@ class Checkup:
 
     def _standard_servers(self) -> Iterator[Finding]:
         for standard in not_replaced(self._configured.commands):
-            if not standard.command():
+            if not standard.is_available():
                 text = f"Server {standard.name} has no program to run"
                 yield Finding("problem", text, f"Install {standard.needs}.")
-        # Away from the project, whose .npmrc could choose what `npx` runs.
-        servers = [
-            server._replace(cwd=str(Path.home()))
-            for server in standard_servers(self._servers, self._roles)
-            if shutil.which(server.command[0])
-        ]
+        standard_ones = standard_servers(self._servers, self._roles)
+        servers = [server for server in standard_ones if shutil.which(server.command[0])]
         where = "a terminal, or give unstuck's config a server of that name"
         yield from self._started(servers, self._standard_tools, where, _DOWNLOAD_SECONDS)
 
