@@ -8,6 +8,7 @@ import tempfile
 import threading
 
 from tests.clients.real.model import HostedSearch, Model, news
+from tests.clients.real.offered import lookups, needed, offered
 from tests.clients.real.offline import start_offline
 
 DEADLINE = 150  # seconds for one step; a client can take a minute to start on a busy machine
@@ -28,14 +29,17 @@ class Agent:
 
     def use(self, *tools):
         """Take a turn, and return what the model gets to read next."""
-        # A hosted search doesn't end the model's turn, so it is sent with the next tool use.
-        if tools and isinstance(tools[-1], HostedSearch):
-            self._unsent += tools
-            return ""
-        self._model.turns.put(self._unsent + tools)
-        self._unsent = ()
-        self._await_request()
-        return news(self.request)
+        read = "".join(self._turn(lookup) for lookup in self._lookups(tools))
+        for tool in tools:
+            missing = needed(tool) - offered(self.request)
+            assert not missing, f"{missing} was not offered: {sorted(offered(self.request))}"
+        return read + self._turn(*tools)
+
+    def can_use(self, tool):
+        """Whether the client offers this tool, at once or after a lookup."""
+        for lookup in self._lookups([tool]):
+            self._turn(lookup)
+        return needed(tool) <= offered(self.request)
 
     def finish(self):
         """Say that the work is done, and return the client's exit code."""
@@ -49,6 +53,19 @@ class Agent:
         """What the client has shown its user."""
         with open(self._output.name, encoding="utf-8", errors="replace") as output:
             return output.read()
+
+    def _lookups(self, tools):
+        return (lookup for tool in tools for lookup in lookups(tool, self.request))
+
+    def _turn(self, *tools):
+        # A hosted search doesn't end the model's turn, so it is sent with the next tool use.
+        if tools and isinstance(tools[-1], HostedSearch):
+            self._unsent += tools
+            return ""
+        self._model.turns.put(self._unsent + tools)
+        self._unsent = ()
+        self._await_request()
+        return news(self.request)
 
     def _await_request(self):
         request = self._model.requests.get(timeout=DEADLINE)

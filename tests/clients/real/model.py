@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 FINDING = "Import the module by its real name."
+CODEX_LOOKUP = "tool_search"
 _HIT = {"title": "The fix", "url": "https://example.invalid/fix"}
 _numbers = itertools.count(1)
 
@@ -133,6 +134,9 @@ def _response_item(use):
             "status": "completed",
             "action": action,
         }
+    if use.name == CODEX_LOOKUP:
+        item = {"type": "tool_search_call", "call_id": _new_id("call"), "execution": "client"}
+        return item | {"arguments": use.arguments}
     item = {"call_id": _new_id("call"), "name": use.name, "namespace": use.namespace or None}
     if isinstance(use.arguments, str):
         return item | {"type": "custom_tool_call", "input": use.arguments}

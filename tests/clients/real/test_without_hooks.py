@@ -1,8 +1,10 @@
-"""The files in `examples/`: built-in tools off, and real servers behind the proxy."""
+"""Built-in tools off, and real servers behind the proxy: `--proxy-only`, and `examples/`."""
 
 import json
+import re
 import tomllib
 
+import pytest
 import tomlkit
 
 from tests.clients.real.drivers.claude import Claude
@@ -12,8 +14,10 @@ from tests.clients.real.drivers.opencode import OpenCode
 from tests.clients.real.model import FINDING
 from tests.clients.real.offline import URL
 from tests.clients.real.steps import (
+    CHECK,
     ERROR,
     REFUSED,
+    add_search_server,
     confirm,
     fail_three_fixes,
     fix,
@@ -29,13 +33,6 @@ EXAMPLES = ROOT / "examples"
 class ProxiedTools:
     def __init__(self, client):
         self._client = client
-        servers = {
-            "files": {"command": npm_program("mcp-server-filesystem"), "args": ["."]},
-            "shell": {"command": npm_program("mcp-server-commands")},
-            "search": {"command": npm_program("mcp-searxng"), "env": {"SEARXNG_URL": URL}},
-        }
-        client.write(".config/unstuck/config.toml", tomlkit.dumps({"servers": servers}))
-        client.put_on_path(UNSTUCK)
 
     def shell(self, command):
         return self._use("run_command", command=command)
@@ -54,8 +51,30 @@ class ProxiedTools:
         return self._client.server_tool("unstuck", tool, **arguments)
 
 
+def install(client):
+    """Returns the options that `install` says to start the client with.
+
+    The standard search server needs the web, so one of the config's takes its place.
+    """
+    client.write(".config/unstuck/config.toml", tomlkit.dumps({"servers": search_server()}))
+    for name in ("mcp-server-filesystem", "mcp-server-commands"):
+        client.put_on_path(npm_program(name))
+    said = client.unstuck("install", client.name, "--proxy-only")
+    return re.findall(r"--agent=\w+|--allowedTools=\w+", said)
+
+
+def search_server():
+    return {"search": {"command": npm_program("mcp-searxng"), "env": {"SEARXNG_URL": URL}}}
+
+
 def follow_example(client):
     """Returns the options that the client's page says to start it with."""
+    servers = search_server() | {
+        "files": {"command": npm_program("mcp-server-filesystem"), "args": ["."]},
+        "shell": {"command": npm_program("mcp-server-commands")},
+    }
+    client.write(".config/unstuck/config.toml", tomlkit.dumps({"servers": servers}))
+    client.put_on_path(UNSTUCK)
     example = EXAMPLES / client.name
     if client.name == "codex":
         settings = tomllib.loads((client.home / ".codex/config.toml").read_text())
@@ -77,16 +96,21 @@ def follow_example(client):
 
 
 @for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode)
-def test_the_proxy_alone_stops_the_loop_and_the_built_in_tools_are_no_way_round(client):
+@pytest.mark.parametrize("set_up", [install, follow_example])
+def test_the_proxy_alone_stops_the_loop_and_the_built_in_tools_are_no_way_round(client, set_up):
     tools = ProxiedTools(client)
 
-    with client.run(*follow_example(client)) as agent:
+    with client.run(*set_up(client)) as agent:
         results = fail_three_fixes(agent, tools)
         assert ["[unstuck]" in result for result in results] == [False, False, True, True]
 
         assert REFUSED in agent.use(fix(tools, 4))
-        agent.use(fix(client, 4))
-        agent.use(client.shell("sed -i s/3/4/ app.py"))
+        assert not agent.can_use(client.shell("sed -i s/3/4/ app.py"))
+        assert not agent.can_use(client.search(ERROR))
+        if client.name == "codex":  # which always offers `apply_patch`
+            agent.use(fix(client, 4))
+        else:
+            assert not agent.can_use(fix(client, 4))
         assert fixes_made(client) == 3
 
         assert "guess = 3" in agent.use(tools.read("app.py"))
@@ -96,3 +120,30 @@ def test_the_proxy_alone_stops_the_loop_and_the_built_in_tools_are_no_way_round(
 
         agent.use(fix(tools, 4))
         assert fixes_made(client) == 4
+
+
+@for_each(Codex, Claude, Copilot, OpenCode)
+def test_a_projects_committed_entry_does_not_take_the_servers_away(client):
+    client.unstuck("install", client.name, "--project")
+    client.put_on_path(UNSTUCK)
+    if client.name == "copilot":  # which has no setting that a project's entry leaves standing
+        client.environment["UNSTUCK_PROXY_ONLY"] = "1"
+
+    with client.run(*install(client)) as agent:
+        assert ERROR in agent.use(ProxiedTools(client).shell(CHECK))
+
+
+@for_each(Codex, Claude, Copilot, OpenCode)
+def test_the_users_servers_stay_and_uninstall_brings_the_clients_tools_back(client):
+    add_search_server(client)
+    with client.run(*install(client)) as agent:
+        assert FINDING in agent.use(client.server_tool("search", "searxng_web_search", query=ERROR))
+    assert "have tools behind the proxy" in client.unstuck("doctor")
+
+    client.unstuck("uninstall", client.name)
+
+    with client.run() as agent:
+        assert "guess = 0" in agent.use(client.read("app.py"))
+        agent.use(fix(client, 1))
+        assert ERROR in agent.use(client.shell(CHECK))
+    assert fixes_made(client) == 1
