@@ -1,0 +1,30 @@
+"""Finding the facts about one failure."""
+
+import os
+from pathlib import Path
+
+from unstuck.facts import copies, go, node, python, rust
+from unstuck.facts.disk import Disk
+from unstuck.facts.failure import Failure
+from unstuck.facts.records import Evidence, Facts
+
+SECONDS = 0.18
+"""Past this nothing is searched for, and what has been found by then is the answer."""
+
+_ECOSYSTEMS = (rust.facts, go.facts, python.facts, node.facts)
+
+
+def gather(evidence: Evidence, seconds: float = SECONDS) -> Facts:
+    # A replayed run may be another machine's, whose packages are not the ones installed here.
+    if not os.path.isdir(evidence.root):
+        return Facts()
+    try:
+        failure = Failure(evidence, Disk(Path(evidence.root), seconds))
+        found = next(filter(any, (find(failure) for find in _ECOSYSTEMS)), Facts())
+        copy = copies.stale_copy(failure)
+    except (OSError, ValueError):  # a file went away, or the system won't take a printed path
+        return Facts()
+    # An installed copy of the project is no dependency, and its error is not the edited code's.
+    if copy:
+        return Facts(copy=copy)
+    return found._replace(suggested=failure.suggestion()) if found.dependency else found

@@ -1,0 +1,51 @@
+"""What goes into a look at the disk, and what comes out. Pure code may import this."""
+
+from typing import NamedTuple
+
+
+class Evidence(NamedTuple):
+    """A failure, as the gate saw it."""
+
+    message: str
+    """The error's one line."""
+    output: str
+    directory: str
+    """Where the command ran."""
+    root: str
+    edited: tuple[str, ...] = ()
+    """The files that the fixes changed, absolute or from the root."""
+    command: str = ""
+
+
+class Dependency(NamedTuple):
+    name: str
+    version: str
+    source: str = ""
+    """The folder or file of its code; empty if only a lock file names it."""
+
+
+class Copy(NamedTuple):
+    """An installed copy or build output that lacks the edits to a file."""
+
+    path: str
+    edited: str
+    ran: bool = True
+    """The output or the command names it. If not, it is only where an import would look."""
+
+
+class Facts(NamedTuple):
+    dependency: Dependency | None = None
+    """The one that the error comes from."""
+    missing: str = ""
+    """The name that the code asked for, and that the dependency lacks."""
+    owner: str = ""
+    """The module, type or function that was asked for it."""
+    near: tuple[str, ...] = ()
+    """Names that the dependency does have, the nearest first."""
+    suggested: str = ""
+    """The name that the error itself says to use, often further in than a notice can quote."""
+    out_of_reach: bool = False
+    """The dependency is installed, though the failing command didn't find it."""
+    copy: Copy | None = None
+    library: Dependency | None = None
+    """For an error in the project's own code: a dependency that the failing file uses."""
