@@ -1,9 +1,10 @@
 import json
 import re
+import shutil
 
 import pytest
 
-from tests.clients.payloads import block, captured, events, send
+from tests.clients.payloads import DATA, block, captured, events, send
 from unstuck.calls import Outcome
 from unstuck.clients.copilot import hooks as copilot
 from unstuck.clients.events import Prompted
@@ -121,3 +122,16 @@ def test_the_person_reads_of_a_block_in_a_progress_line(project, monkeypatch):
 )
 def test_copilots_own_prompts_are_not_the_persons(prompt):
     assert events(copilot, captured("copilot", "userPromptSubmitted", prompt=prompt)) == []
+
+
+def test_a_background_commands_output_is_taken_from_the_transcript(tmp_path, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(tmp_path))
+    ended = captured("copilot", "shell_ended.notification")
+    assert events(copilot, ended) == []
+    session = tmp_path / "session-state" / ended["sessionId"]
+    session.mkdir(parents=True)
+    shutil.copy(DATA / "transcripts/copilot.jsonl", session / "events.jsonl")
+
+    [(_, outcome)] = events(copilot, ended)
+
+    assert outcome == Outcome("KeyError: late\n", 4, process="6")

@@ -92,3 +92,14 @@ def test_the_plugin_allows_the_call_when_its_hook_is_broken(command, tmp_path):
     payload = captured("opencode", "shell_fail.before")
 
     assert through_plugin(command, payload, tmp_path) == "allowed"
+
+
+def test_of_an_edits_result_only_the_diagnostics_are_passed_on():
+    found = '<diagnostics file="/app.py">\nERROR [2:8] Import "x" is unknown\n</diagnostics>'
+    payload = captured("opencode", "edit.after")
+    assert only_event("edit.after").outcome == Outcome("")
+    payload["output"]["output"] += f"\n\nLSP errors detected in this file, please fix:\n{found}"
+
+    [(_, outcome)] = events(opencode, payload)
+
+    assert outcome == Outcome(found)

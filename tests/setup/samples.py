@@ -58,6 +58,7 @@ OPENCODE = """\
 HOOKS = json.dumps(
     {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "my-hook"}]}]}}, indent=2
 )
+FLAT_HOOKS = json.dumps({"version": 1, "hooks": {"preToolUse": [{"command": "my-hook"}]}})
 RULES = "# My rules\n\nBe brief."
 
 USER_FILES = {
@@ -65,9 +66,12 @@ USER_FILES = {
     "claude": {".claude.json": SERVERS, ".claude/settings.json": HOOKS, ".claude/CLAUDE.md": RULES},
     "copilot": {".copilot/mcp-config.json": SERVERS, ".copilot/copilot-instructions.md": RULES},
     "opencode": {".config/opencode/opencode.jsonc": OPENCODE, ".config/opencode/AGENTS.md": RULES},
-    "cursor": {".cursor/mcp.json": SERVERS},
+    "gemini": {".gemini/settings.json": SERVERS, ".gemini/GEMINI.md": RULES},
+    "qwen": {".qwen/settings.json": SERVERS, ".qwen/QWEN.md": RULES},
+    "cursor": {".cursor/mcp.json": SERVERS, ".cursor/hooks.json": FLAT_HOOKS},
     "windsurf": {
         ".codeium/windsurf/mcp_config.json": SERVERS,
+        ".config/devin/mcp_config.json": SERVERS,
         ".codeium/windsurf/memories/global_rules.md": RULES,
     },
     "cline": {".cline/data/settings/cline_mcp_settings.json": SERVERS},
@@ -80,6 +84,9 @@ PROJECT_FILES = {
     ".claude/settings.json": HOOKS,
     "opencode.json": OPENCODE,
     ".cursor/mcp.json": SERVERS,
+    ".gemini/settings.json": SERVERS,
+    ".qwen/settings.json": SERVERS,
+    ".devin/mcp_config.json": SERVERS,
     "AGENTS.md": RULES,
     ".clinerules": RULES,
 }

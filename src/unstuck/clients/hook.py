@@ -50,6 +50,8 @@ def answer(argv: Sequence[str], received: bytes) -> str:
         usage = f"hook {{{'|'.join(names_with('hooks'))}}} [--config FILE] [--state-dir DIR]"
         _tell(f"unstuck: this call was allowed unchecked; usage: unstuck {usage}")
         return ""
+    if not received and sender_of({}, client) != client:
+        return ""  # a borrower's payload went astray, which is no fault of this client's hook
     with contextlib.closing(_Gate(options, client)) as gate:
         try:
             payload = _parse(received)
@@ -156,7 +158,7 @@ def _read_arguments(argv: Sequence[str]) -> tuple[str, dict[str, str]]:
 def _parse(received: bytes) -> Payload:
     if len(received) > LARGEST_PAYLOAD:
         raise ValueError(f"it is over {LARGEST_PAYLOAD // 2**20} MB")
-    payload = json.loads(received.decode(errors="replace").removeprefix("\ufeff"))
+    payload = json.loads(received.decode(errors="replace").lstrip("\ufeff"))  # Cursor may send two
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
     return payload

@@ -1,5 +1,6 @@
 """How particular clients treat an MCP server, as far as the proxy must allow for it."""
 
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from unstuck.clients import load_all
 
 class ClientQuirks(NamedTuple):
     mcp_names: tuple[str, ...] = ()
-    """What it calls itself in `clientInfo`."""
+    """What it calls itself in `clientInfo`, where `*` stands for anything."""
     conversation_variable: str = ""
     """The environment variable that names its conversation."""
     conversation_key: str = ""
@@ -26,13 +27,15 @@ def _known() -> dict[str, ClientQuirks]:
     return {name: quirks for quirks in every for name in quirks.mcp_names}
 
 
+@cache
 def quirks_of(mcp_name: str) -> ClientQuirks:
-    return _known().get(mcp_name, ClientQuirks())
+    matches = (quirks for name, quirks in _known().items() if fnmatchcase(mcp_name, name))
+    return next(matches, ClientQuirks())
 
 
 def conversation_variables(mcp_name: str) -> list[str]:
     """A client started from inside another inherits its variable, so a known one has its own."""
-    candidates = [quirks_of(mcp_name)] if mcp_name in _known() else _known().values()
+    candidates = [own] if (own := quirks_of(mcp_name)).mcp_names else _known().values()
     return [quirks.conversation_variable for quirks in candidates if quirks.conversation_variable]
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -94,6 +95,13 @@ def shell_arguments(command: Any, directory: str, base: str) -> dict[str, Any]:
     if not directory or directory == base:
         return {"command": command}
     return {"command": command, "workdir": directory.removeprefix(os.path.join(base, ""))}
+
+
+def id_by_moment(conversation: str, moment: object, arguments: Any) -> str:
+    """For a client that gives calls no id: every hook that it runs for one event gets one time."""
+    if moment is None:
+        return ""
+    return f"{conversation}:{moment}:{zlib.crc32(json.dumps(arguments).encode()):x}"
 
 
 def _without_punctuation(name: str) -> str:

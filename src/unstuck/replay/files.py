@@ -1,10 +1,11 @@
 """Finding and opening files of recorded runs, and clients' transcripts."""
 
 import gzip
+import io
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from unstuck.clients import load_all
 from unstuck.replay.recording import Recording, TranscriptReader
@@ -20,13 +21,12 @@ def find_transcripts() -> Iterator[Path]:
 
 def read_path(path: Path) -> Iterator[Run]:
     with open(path, "rb") as file:
-        opened = cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if path.suffix == ".gz" else file
-        yield from read_runs(opened, path.name, path)
+        yield from read_runs(file, path.name, path)
 
 
 def read_runs(file: IO[bytes], name: str, path: Path | None = None) -> Iterator[Run]:
     """Consume each run before taking the next."""
-    recording = Recording(file, name, path)
+    recording = Recording(_unpacked(file), name, path)
     if "steps" not in recording.first:
         for client, reader in _readers().items():
             if reader.recognises(recording):
@@ -37,6 +37,18 @@ def read_runs(file: IO[bytes], name: str, path: Path | None = None) -> Iterator[
                 f"line {line}: neither a run with `steps` nor a client's transcript"
             )
     yield from itertools.starmap(read_run, recording.records())
+
+
+def _unpacked(file: IO[bytes]) -> IO[bytes]:
+    """Told by its first bytes, since a pipe has no name."""
+    buffered = io.BufferedReader(cast("Any", file))
+    if buffered.peek().startswith(b"\x1f\x8b"):
+        return cast("IO[bytes]", gzip.GzipFile(fileobj=buffered))
+    if buffered.peek().startswith(b"\x28\xb5\x2f\xfd"):
+        from unstuck.replay.zstd import ZstdFile
+
+        return io.BufferedReader(ZstdFile(buffered))
+    return buffered
 
 
 def _readers() -> dict[str, TranscriptReader]:

@@ -86,6 +86,16 @@ class TranscriptReader(Protocol):
         """One for each conversation in the file."""
 
 
+def files_in(folder: Path, *patterns: str) -> Iterator[Path]:
+    """The files that match, compressed or not. One that is there both ways is given once."""
+    for pattern in patterns:
+        found = {str(path) for path in folder.glob(f"{pattern}*")}
+        for name in sorted(found):
+            plain = name.removesuffix(".gz").removesuffix(".zst")
+            if plain.endswith(Path(pattern).suffix) and (name == plain or plain not in found):
+                yield Path(name)
+
+
 def read_each(
     records: Iterable[tuple[int, Record]], read: Callable[[Record], Iterable[Exchange | Prompt]]
 ) -> Iterator[Exchange | Prompt]:

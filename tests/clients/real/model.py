@@ -1,4 +1,4 @@
-"""A model whose every turn the test decides, in the three APIs that the clients speak.
+"""A model whose every turn the test decides, in the four APIs that the clients speak.
 
 It also stands in for the search services, which is all else that a client here asks for.
 """
@@ -47,12 +47,13 @@ class Model:
 
 def news(request):
     """All the text that a request holds after the model's own last turn."""
-    history = request.get("input") or request["messages"]
+    history = request.get("input") or request.get("contents") or request["messages"]
     return "\n".join(_strings(list(itertools.takewhile(_is_news, reversed(history)))[::-1]))
 
 
 def _is_news(entry):
-    return entry.get("role") != "assistant" and not entry.get("type", "").endswith("_call")
+    by_model = entry.get("role") in ("assistant", "model")
+    return not by_model and not entry.get("type", "").endswith("_call")
 
 
 def _strings(value):
@@ -62,7 +63,8 @@ def _strings(value):
         for item in value:
             yield from _strings(item)
     elif isinstance(value, dict):
-        yield from _strings([value.get(key) for key in ("content", "output", "text")])
+        keys = ("content", "parts", "functionResponse", "response", "output", "error", "text")
+        yield from _strings([value.get(key) for key in keys])
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -83,6 +85,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json({"output": FINDING, "encrypted_output": "none"})
         elif endpoint == "messages" and any("web_search_" in t.get("type", "") for t in tools):
             self._send_events(_message(_search_blocks()))
+        elif endpoint.endswith(":generateContent"):  # Gemini CLI's side requests
+            self._send_json(_gemini_side_answer(request))
+        elif endpoint.endswith(":streamGenerateContent"):
+            self.server.model.requests.put(request)
+            self._send_events([_gemini_content(self.server.model.turns.get())])
         elif endpoint in _APIS:
             turn = []
             if tools or endpoint == "responses":  # else a side request, such as for a title
@@ -198,6 +205,19 @@ def _chat_completion(turn):
     yield {**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
     yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}
     yield "[DONE]"
+
+
+def _gemini_content(turn, text="done", **more):
+    parts = [{"functionCall": {"name": use.name, "args": use.arguments}} for use in turn]
+    content = {"role": "model", "parts": parts or [{"text": text}]}
+    return {"candidates": [{"content": content, "finishReason": "STOP", **more}]}
+
+
+def _gemini_side_answer(request):
+    if any("googleSearch" in tool for tool in request.get("tools", ())):
+        source = {"web": {"title": _HIT["title"], "uri": _HIT["url"]}}
+        return _gemini_content([], FINDING, groundingMetadata={"groundingChunks": [source]})
+    return _gemini_content([], "{}")
 
 
 _APIS = {"responses": _responses, "messages": _messages, "completions": _chat_completion}

@@ -31,6 +31,8 @@ def fixes_made(client):
 
 def fail_three_fixes(agent, tools):
     """Returns what the model read after each run of the check, the reproduction first."""
+    if getattr(tools, "edits_only_what_was_read", False):
+        agent.use(tools.read("app.py"))
     results = [agent.use(tools.shell(CHECK))]
     for number in (1, 2, 3):
         agent.use(fix(tools, number))
@@ -46,5 +48,5 @@ def confirm(client):
 
 
 def says(result, key, value):
-    """Whether a gate tool's JSON, somewhere in `result`, gives `key` this value."""
-    return f'"{key}":{value}' in result.replace(" ", "")
+    """Whether a gate tool's JSON, somewhere in `result`, gives `key` this value, escaped or not."""
+    return f'"{key}":{value}' in result.replace(" ", "").replace("\\", "")

@@ -8,7 +8,9 @@ from pathlib import Path
 from tests.clients.real.drivers.claude import Claude
 from tests.clients.real.drivers.codex import Codex
 from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.gemini import Gemini
 from tests.clients.real.drivers.opencode import OpenCode
+from tests.clients.real.drivers.qwen import Qwen
 from tests.clients.real.model import FINDING
 from tests.clients.real.steps import (
     ERROR,
@@ -19,7 +21,7 @@ from tests.clients.real.steps import (
     for_each,
 )
 
-every_client = for_each(Codex, Claude, Copilot, OpenCode)
+every_client = for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen)
 
 
 def assert_works_ungated(client):

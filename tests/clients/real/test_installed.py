@@ -1,15 +1,19 @@
 """Each real client, after nothing but `unstuck install`."""
 
 import json
+import time
 
 import pytest
 
-from tests.clients.real.agent import ClientEnded
+from tests.clients.real.agent import DEADLINE, ClientEnded
 from tests.clients.real.drivers import EVERY_CLIENT
 from tests.clients.real.drivers.claude import Claude
 from tests.clients.real.drivers.codex import Codex, CodexCodeMode
 from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.gemini import Gemini
 from tests.clients.real.drivers.opencode import OpenCode
+from tests.clients.real.drivers.qwen import Qwen
+from tests.clients.real.model import news
 from tests.clients.real.steps import (
     CHECK,
     ERROR,
@@ -78,7 +82,7 @@ def test_healthy_work_is_never_refused_and_passes_an_unattended_job(client):
     assert [result for result in results if "[unstuck]" in result] == []
 
 
-@for_each(CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_an_unattended_job_fails_when_the_agent_ends_up_blocked(client):
     client.unstuck("install", client.name)
     client.put_on_path(UNSTUCK)
@@ -91,7 +95,7 @@ def test_an_unattended_job_fails_when_the_agent_ends_up_blocked(client):
             assert "unstuck unblock" in agent.printed[: agent.printed.rindex("done")]
 
 
-@for_each(Claude, Copilot, OpenCode)
+@for_each(Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_a_subagent_shares_the_block_and_its_prompt_does_not_lift_it(client):
     client.unstuck("install", client.name)
 
@@ -104,7 +108,7 @@ def test_a_subagent_shares_the_block_and_its_prompt_does_not_lift_it(client):
     assert fixes_made(client) == 3
 
 
-@for_each(CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_a_block_outlives_a_restart_until_the_person_says_unblock(client):
     client.unstuck("install", client.name)
     with client.run() as agent:
@@ -116,11 +120,12 @@ def test_a_block_outlives_a_restart_until_the_person_says_unblock(client):
         agent.finish()
 
     with client.resume("Fine: unstuck unblock") as agent:
+        assert "[unstuck]" in news(agent.request)  # the answer to a message comes in its own turn
         agent.use(client.shell("touch made"))
     assert (client.project / "made").exists()
 
 
-@for_each(Claude, OpenCode)
+@for_each(Claude, OpenCode, Gemini)
 def test_ten_refusals_in_a_row_end_the_turn(client):
     client.unstuck("install", client.name)
 
@@ -134,8 +139,8 @@ def test_ten_refusals_in_a_row_end_the_turn(client):
     assert list(client.project.glob("made*")) == []
 
 
-@for_each(Codex)
-def test_codex_still_refuses_when_the_gate_would_end_the_turn(client):
+@for_each(Codex, Qwen)
+def test_a_client_whose_turn_no_hook_can_end_still_refuses(client):
     client.unstuck("install", client.name)
 
     with client.run() as agent:
@@ -144,7 +149,7 @@ def test_codex_still_refuses_when_the_gate_would_end_the_turn(client):
             assert REFUSED in agent.use(client.shell(f"touch made_{attempt}"))
 
 
-@for_each(Codex, CodexCodeMode, Copilot, OpenCode)
+@for_each(Codex, CodexCodeMode, Copilot, OpenCode, Gemini, Qwen)
 def test_a_rejected_edit_is_answered_with_read_the_file_again(client):
     client.unstuck("install", client.name)
 
@@ -157,7 +162,7 @@ def test_a_rejected_edit_is_answered_with_read_the_file_again(client):
     assert "again" in "".join(results[1:]).partition("[unstuck]")[2]
 
 
-@for_each(CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_a_call_that_both_a_hook_and_the_proxy_see_counts_once(client):
     client.add_server("shell", [npm_program("mcp-server-commands")], {})
     client.unstuck("install", client.name)
@@ -178,6 +183,30 @@ def test_a_call_that_both_a_hook_and_the_proxy_see_counts_once(client):
 
 
 @for_each(Copilot)
+def test_a_background_command_counts_when_copilot_delivers_its_result(client):
+    client.unstuck("install", "copilot")
+
+    with client.run() as agent:
+        agent.use(client.shell(f"sleep 1; {CHECK}", mode="async"))
+        deadline = time.monotonic() + DEADLINE
+        while not json.loads(client.unstuck("status", "--all", "--json"))["problems"]:
+            assert time.monotonic() < deadline
+            agent.use(client.read("app.py"))
+
+    assert ERROR in client.unstuck("status", "--all", "--json")
+
+
+@for_each(Gemini, Qwen)
+def test_the_gates_tools_need_no_approval(client):
+    client.unstuck("install", client.name)
+    client.approves_everything = False
+
+    with client.run() as agent:
+        assert says(agent.use(confirm(client)), "blocked", "false")
+    assert "No problems found" in client.unstuck("doctor")
+
+
+@for_each(Copilot)
 def test_copilot_counts_once_when_it_also_runs_claude_codes_hooks(client):
     client.unstuck("install", "copilot")
     client.unstuck("install", "claude", "--project")
@@ -192,7 +221,7 @@ def test_copilot_counts_once_when_it_also_runs_claude_codes_hooks(client):
     assert problem["total"] == 3
 
 
-@for_each(Codex, Claude, Copilot, OpenCode)
+@for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_a_project_install_finds_unstuck_on_the_path(client):
     client.unstuck("install", client.name, "--project")
     client.put_on_path(UNSTUCK)
@@ -203,7 +232,7 @@ def test_a_project_install_finds_unstuck_on_the_path(client):
     assert fixes_made(client) == 3
 
 
-@for_each(Codex, CodexCodeMode, Claude)
+@for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
 def test_replay_finds_the_loop_in_a_transcript_from_before_the_install(client):
     with client.run() as agent:
         fail_three_fixes(agent, client)
@@ -211,6 +240,6 @@ def test_replay_finds_the_loop_in_a_transcript_from_before_the_install(client):
         agent.use(client.shell(CHECK))
         agent.finish()
 
-    [transcript] = client.home.glob(f".{client.name}/{client.transcripts}")
+    [transcript] = client.transcripts()
     replayed = json.loads(client.unstuck("replay", "--json", transcript))
     assert replayed["first_refusal_step"] == replayed["first_block_step"] + 1

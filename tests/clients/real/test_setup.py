@@ -9,17 +9,19 @@ import tomlkit
 from tests.clients.real.drivers.claude import Claude
 from tests.clients.real.drivers.codex import Codex, CodexCodeMode
 from tests.clients.real.drivers.copilot import Copilot
+from tests.clients.real.drivers.gemini import Gemini
 from tests.clients.real.drivers.opencode import OpenCode
+from tests.clients.real.drivers.qwen import Qwen
 from tests.clients.real.steps import for_each
 from tests.support.programs import UNSTUCK
 
 every_scope = pytest.mark.parametrize("scope", [(), ("--project",)], ids=["user", "project"])
 
 
-@for_each(CodexCodeMode, Claude, Copilot, OpenCode)
+@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
 @every_scope
 def test_the_first_request_has_the_gates_tools_and_both_sets_of_rules(client, scope):
-    own = {"claude": "AGENTS.md", "opencode": "CLAUDE.md"}.get(client.name, "AGENTS.md")
+    own = {"opencode": "CLAUDE.md", "gemini": "GEMINI.md"}.get(client.name, "AGENTS.md")
     (client.project / own).write_text("Mind the gap.\n")
     client.unstuck("install", client.name, *scope)
     client.put_on_path(UNSTUCK)

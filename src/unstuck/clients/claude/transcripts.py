@@ -8,7 +8,7 @@ from unstuck.calls import Call, Outcome
 from unstuck.clients.claude import hooks
 from unstuck.clients.claude.install import Claude
 from unstuck.clients.reading import content_text, persons_words, server_call
-from unstuck.replay.recording import Record, Recording, read_each
+from unstuck.replay.recording import Record, Recording, files_in, read_each
 from unstuck.replay.runs import Exchange, Prompt, Run
 
 # A hook, a permission rule or the person stopped the call, so it never ran.
@@ -16,13 +16,16 @@ _NOT_RUN = re.compile(r"PreToolUse:|The user doesn't want|\[Request interrupted|
 
 
 def find_transcripts() -> Iterator[Path]:
-    return Claude.usual_folder().glob("projects/**/*.jsonl")
+    return files_in(Claude.usual_folder(), "projects/**/*.jsonl")
 
 
 def recognises(recording: Recording) -> bool:
-    return "type" in recording.first and not recording.first.keys().isdisjoint(
-        ("sessionId", "leafUuid", "messageId", "parentUuid")
-    )
+    first = recording.first
+    has_ids = not first.keys().isdisjoint(("sessionId", "leafUuid", "messageId", "parentUuid"))
+    # Other clients have borrowed those keys, but not the `content` of its messages.
+    messages = (record["message"] for record in recording.opening() if "message" in record)
+    has_parts = isinstance(message := next(messages, None), dict) and "parts" in message
+    return "type" in first and has_ids and not has_parts
 
 
 def read_runs(recording: Recording) -> Iterator[Run]:

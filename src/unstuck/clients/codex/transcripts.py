@@ -14,7 +14,7 @@ from unstuck.clients.codex import rollout
 from unstuck.clients.codex.install import Codex
 from unstuck.clients.events import Returned
 from unstuck.clients.reading import content_text, json_object, persons_words
-from unstuck.replay.recording import Record, Recording, read_each
+from unstuck.replay.recording import Record, Recording, files_in, read_each
 from unstuck.replay.runs import Exchange, Prompt, Run
 
 _SHELLS = ("exec_command", "shell", "shell_command")
@@ -23,7 +23,7 @@ _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 
 
 def find_transcripts() -> Iterator[Path]:
-    return Codex.usual_folder().glob("*sessions/**/*.jsonl")
+    return files_in(Codex.usual_folder(), "*sessions/**/*.jsonl")
 
 
 def recognises(recording: Recording) -> bool:

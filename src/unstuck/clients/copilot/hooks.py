@@ -7,13 +7,14 @@ event names. Neither kind has a call id, and the first doesn't name its event.
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from unstuck.calls import Call, Caller, Outcome, Reply, Role
+from unstuck.clients.copilot.session_log import recent_results
 from unstuck.clients.events import Calling, Context, Event, Payload, Prompted, Returned, Spawned
 from unstuck.clients.reading import (
+    id_by_moment,
     json_object,
     persons_words,
     saved_output,
@@ -22,7 +23,7 @@ from unstuck.clients.reading import (
     text_field,
 )
 
-_BUILT_IN_ROLES: Mapping[str, Role] = {
+BUILT_IN_ROLES: Mapping[str, Role] = {
     **{
         f"{verb}{shell}": "shell"
         for shell in ("bash", "powershell")
@@ -50,6 +51,7 @@ _OWN_KEYS = {
     "result_type": "resultType",
     "text_result_for_llm": "textResultForLlm",
 }
+NOT_RUN = ("denied", "rejected")
 _AUTOPILOT = "You have not yet marked the task as complete"
 """How the prompt begins with which Copilot keeps its agent going."""
 
@@ -65,17 +67,18 @@ def read_events(payload: Payload, context: Context) -> Iterator[Event]:
     if parent := text_field(payload, "parentAgentId"):
         yield Spawned(text_field(payload, "sessionId"), parent)
     if "prompt" in payload:
-        words = persons_words(text_field(payload, "prompt"))
-        if words and not (parent or words.startswith(_AUTOPILOT)):
+        if not parent and (words := typed_words(text_field(payload, "prompt"))):
             yield Prompted(words)
+    elif "notification_type" in payload:
+        yield from _finished_in_background(payload)
     elif "toolArgs" in payload and (call := _read_call(payload, context)):
         if "error" in payload:
-            yield Returned(call, _read_outcome(call, text_field(payload, "error"), failed=True))
+            yield Returned(call, read_outcome(call, text_field(payload, "error"), failed=True))
         elif "toolResult" in payload:
             result = _camel(payload["toolResult"])
             kind, text = result.get("resultType"), text_field(result, "textResultForLlm")
-            if kind not in ("denied", "rejected"):
-                yield Returned(call, _read_outcome(call, text, failed=kind == "failure"))
+            if kind not in NOT_RUN:
+                yield Returned(call, read_outcome(call, text, failed=kind == "failure"))
         else:
             yield Calling(call)
 
@@ -93,38 +96,24 @@ def write_reply(payload: Payload, reply: Reply) -> str:
     return "\n".join(map(json.dumps, lines))
 
 
-def _camel(record: Payload) -> Payload:
-    return {_OWN_KEYS.get(key, key): value for key, value in record.items()}
+def typed_words(prompt: str) -> str:
+    words = persons_words(prompt)
+    return "" if words.startswith(_AUTOPILOT) else words
 
 
-def _read_call(payload: Payload, context: Context) -> Call | None:
-    name, arguments = text_field(payload, "toolName"), payload["toolArgs"]
+def read_call(name: str, arguments: Any, role_overrides: Mapping[str, Role]) -> Call | None:
     name = _OWN_TOOL_NAMES.get(name, name)
     if isinstance(arguments, str):
         arguments = json_object(arguments) or {"patch": arguments}
-    if name in _BUILT_IN_ROLES:
+    if name in BUILT_IN_ROLES:
         # The model rewords its description freely, and the call is still the same.
         arguments = {key: value for key, value in arguments.items() if key != "description"}
         name = "apply_patch" if "patch" in arguments else name
-        return Call(name, _BUILT_IN_ROLES[name], arguments, True, _call_id(payload, arguments))
-    if "-" in name:
-        return server_call(name, arguments, _call_id(payload, arguments), context.role_overrides)
-    return None
+        return Call(name, BUILT_IN_ROLES[name], arguments, built_in=True)
+    return server_call(name, arguments, "", role_overrides) if "-" in name else None
 
 
-def _call_id(payload: Payload, arguments: Any) -> str:
-    """Every hook that is run for one event gets the same moment, in one of two notations."""
-    moment = payload.get("timestamp")
-    if isinstance(moment, str):
-        from datetime import datetime
-
-        moment = round(datetime.fromisoformat(moment).timestamp() * 1000)
-    if moment is None:
-        return ""
-    return f"{payload['sessionId']}:{moment}:{zlib.crc32(json.dumps(arguments).encode()):x}"
-
-
-def _read_outcome(call: Call, text: str, *, failed: bool) -> Outcome:
+def read_outcome(call: Call, text: str, *, failed: bool) -> Outcome:
     spilled = re.match(r"Output too large[^\n]{0,80}? Saved to: ([^\n]+)", text)
     whole = saved_output(spilled[1]) if spilled else ""
     if not call.built_in:
@@ -142,3 +131,33 @@ def _read_outcome(call: Call, text: str, *, failed: bool) -> Outcome:
         return Outcome(output, int(exited[1]), process=shell)
     # Without an exit code, the command is still running or was stopped: neither is a result.
     return Outcome(output, running=True, process=shell)
+
+
+def _camel(record: Payload) -> Payload:
+    return {_OWN_KEYS.get(key, key): value for key, value in record.items()}
+
+
+def _read_call(payload: Payload, context: Context) -> Call | None:
+    name, moment = text_field(payload, "toolName"), payload.get("timestamp")
+    roles = context.role_overrides if "-" in name else {}  # a mere read leaves the gate closed
+    if not (call := read_call(name, payload["toolArgs"], roles)):
+        return None
+    if isinstance(moment, str):  # the notation of the snake_case payloads
+        from datetime import datetime
+
+        moment = round(datetime.fromisoformat(moment).timestamp() * 1000)
+    return call._replace(id=id_by_moment(payload["sessionId"], moment, call.arguments))
+
+
+def _finished_in_background(payload: Payload) -> Iterator[Returned]:
+    """Copilot reads such a command's output for the model, in a call that fires no hook."""
+    ended = re.findall(r"\(shellId: ([^\s)]{1,80})\)", text_field(payload, "message"))
+    if not ended or not text_field(payload, "notification_type").startswith("shell_"):
+        return
+    poll = Call("read_bash", "shell", {"shellId": ended[-1]}, built_in=True)
+    for text in recent_results(payload["sessionId"]):
+        if f"shellId: {ended[-1]}" in text:
+            outcome = read_outcome(poll, text, failed=False)
+            if outcome.process == ended[-1]:
+                yield Returned(poll, outcome)
+                return

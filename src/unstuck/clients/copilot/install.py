@@ -6,18 +6,24 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unstuck.clients.claude.install import Claude
+from unstuck.clients.copilot.hooks import BUILT_IN_ROLES
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import SetupError, files
 from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, read_settings
-from unstuck.setup.parts.hooks import Hooks
+from unstuck.setup.parts.hooks import TIMEOUT_SECONDS, Hooks, any_of
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
 from unstuck.setup.shells import HookShell
 
-HOOK_EVENTS = dict.fromkeys(
-    ("preToolUse", "postToolUse", "postToolUseFailure", "userPromptSubmitted"), ""
-)
+_TOOLS = any_of([*BUILT_IN_ROLES, ".*-.*"])  # a server's tool is named SERVER-tool
+HOOK_EVENTS = {
+    "preToolUse": _TOOLS,
+    "postToolUse": _TOOLS,
+    "postToolUseFailure": "",
+    "userPromptSubmitted": "",
+    "notification": "shell_.*",
+}
 
 _KEPT_TOOLS = ("view", "grep", "rg", "glob", "skill", "ask_user", "web_fetch")
 _AGENT = """\
@@ -49,7 +55,10 @@ class Copilot(Client):
 
     def targets(self) -> Sequence[Target]:
         shell = HookShell(windows_key="powershell")
-        hooks = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False, shell=shell)
+        timeout = {"timeoutSec": TIMEOUT_SECONDS}
+        hooks = Hooks(
+            self.name, self.commands, HOOK_EVENTS, grouped=False, shell=shell, timeout=timeout
+        )
         if self.project:
             claude = Claude(self.locations, Claude.usual_folder(), self.project, self.wrap)
             return [

@@ -3,16 +3,27 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from unstuck.clients.cursor import hooks
 from unstuck.setup.client import Client
-from unstuck.setup.parts.rules import WITHOUT_HOOKS, RulesFile
+from unstuck.setup.parts.hooks import Hooks, any_of
+from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.shells import HookShell
+
+_TOOLS = [*hooks.BUILT_IN_ROLES, f"{hooks.SERVER_PREFIX}.*"]
+HOOK_EVENTS = {
+    "preToolUse": any_of(_TOOLS),
+    "postToolUse": any_of([*_TOOLS, hooks.DIAGNOSTICS]),
+    "postToolUseFailure": any_of(_TOOLS),
+    "beforeSubmitPrompt": "",
+    "subagentStart": "",
+}
 
 
 class Cursor(Client):
     name = program = "cursor"
     title = "Cursor"
-    has_hooks = False
 
     @staticmethod
     def usual_folder() -> Path:
@@ -21,16 +32,21 @@ class Cursor(Client):
     def targets(self) -> Sequence[Target]:
         folder = self.project / ".cursor" if self.project else self.folder
         always = "---\nalwaysApply: true\n---\n"
+        shell = HookShell(appends_payload=True)
+        entries = Hooks(self.name, self.commands, HOOK_EVENTS, grouped=False, shell=shell)
         return [
             SettingsFile(
                 folder / "mcp.json", [Servers("mcpServers", self.commands, self.wrap, {})]
             ),
-            RulesFile(folder / "rules/unstuck.mdc", WITHOUT_HOOKS, front_matter=always),
+            SettingsFile(folder / "hooks.json", [entries]),
+            RulesFile(folder / "rules/unstuck.mdc", WITH_HOOKS, front_matter=always),
         ]
 
     def next_steps(self) -> list[str]:
         steps = ["In Cursor's MCP settings, turn on `unstuck` and allow its tools."]
-        if not self.project:
+        if self.project:
+            steps.append("Trust this workspace in Cursor, or it skips the project's hooks.")
+        else:
             steps.append(
                 "If Cursor's settings don't list the rule ~/.cursor/rules/unstuck.mdc, "
                 "paste its text into User Rules."

@@ -4,10 +4,10 @@ A payload is an event, or a hook's `input` and `output`. The plugin adds only `d
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from unstuck.calls import Call, Caller, Outcome, Reply, Role
+from unstuck.calls import REFUSAL_PREFIX, Call, Caller, Outcome, Reply, Role
 from unstuck.clients.events import Calling, Context, Event, Payload, Prompted, Returned, Spawned
 from unstuck.clients.reading import (
     content_text,
@@ -26,7 +26,12 @@ _BUILT_IN_ROLES: Mapping[str, Role] = {
     "websearch": "search",
     "webfetch": "fetch",
 }
-_NEVER_FINISHED = ("The user rejected permission", "The user has specified", "Tool execution abort")
+_NEVER_FINISHED = (
+    *("The user rejected permission", "The user has specified", "Tool execution abort"),
+    REFUSAL_PREFIX,
+)
+_DIAGNOSTICS = "<diagnostics file="
+"""A language server's errors, with which an edit's result may end."""
 
 
 def read_caller(payload: Payload) -> Caller:
@@ -40,13 +45,12 @@ def read_events(payload: Payload, context: Context) -> Iterator[Event]:
         return
     given, output = payload["input"], payload["output"]
     if "parts" in output:  # chat.message
-        typed = [part for part in output["parts"] if not part.get("synthetic")]
-        words = persons_words(content_text(typed))
+        words = typed_words(output["parts"])
         if words and not context.recall(f"subagent:{given['sessionID']}"):
             yield Prompted(words)
     elif "args" in given:  # tool.execute.after
         call = _read_call(given, given["args"], payload, context)
-        if call and (outcome := _read_outcome(call, output)):
+        if call and (outcome := read_success(call, output)):
             yield Returned(call, outcome)
     elif call := _read_call(given, output["args"], payload, context):
         yield Calling(call)
@@ -63,6 +67,44 @@ def write_reply(payload: Payload, reply: Reply) -> str:
     return json.dumps(said) if said else ""
 
 
+def typed_words(parts: Iterable[Payload]) -> str:
+    return persons_words(content_text([part for part in parts if not part.get("synthetic")]))
+
+
+def read_call(
+    name: str, arguments: Any, call_id: str, base: str, role_overrides: Mapping[str, Role]
+) -> Call | None:
+    if name == "bash":
+        arguments = shell_arguments(arguments["command"], text_field(arguments, "workdir"), base)
+    if name in _BUILT_IN_ROLES:
+        return Call(name, _BUILT_IN_ROLES[name], dict(arguments), built_in=True, id=call_id)
+    return server_call(name, arguments, call_id, role_overrides) if "_" in name else None
+
+
+def read_success(call: Call, output: Payload) -> Outcome | None:
+    """None where the person stopped the command, which says nothing about the work."""
+    if not call.built_in:
+        return server_outcome(call, output if "content" in output else output.get("output"))
+    text = text_field(output, "output")
+    if call.role != "shell":
+        diagnostics = text.find(_DIAGNOSTICS) if call.role == "edit" else -1
+        return Outcome(text[diagnostics:] if diagnostics >= 0 else "")
+    text, _, remarks = text.partition("\n\n<shell_metadata>")
+    if "User aborted" in remarks:
+        return None
+    exit_code = output["metadata"].get("exit")
+    return Outcome(text.removeprefix("(no output)"), exit_code, is_error=exit_code is None)
+
+
+def read_failure(call: Call, error: str) -> Outcome | None:
+    """None for a call that was refused or stopped."""
+    if error.startswith(_NEVER_FINISHED):
+        return None
+    if call.built_in:
+        return Outcome(error, is_error=True)
+    return server_outcome(call, error, failed=True)
+
+
 def _read_bus_event(payload: Payload, context: Context) -> Iterator[Event]:
     properties = payload["properties"]
     if payload["type"] == "session.created":
@@ -72,34 +114,11 @@ def _read_bus_event(payload: Payload, context: Context) -> Iterator[Event]:
         return
     # A call that fails gets no `tool.execute.after`.
     part = properties["part"]
-    error = text_field(part["state"], "error")
     call = _read_call(part, part["state"]["input"], payload, context)
-    if call and not error.startswith(_NEVER_FINISHED):
-        if call.built_in:
-            yield Returned(call, Outcome(error, is_error=True))
-        else:
-            yield Returned(call, server_outcome(call, error, failed=True))
+    if call and (outcome := read_failure(call, text_field(part["state"], "error"))):
+        yield Returned(call, outcome)
 
 
 def _read_call(use: Payload, arguments: Any, payload: Payload, context: Context) -> Call | None:
-    name, call_id = use["tool"], f"{use['sessionID']}:{use['callID']}"
-    if name == "bash":
-        directory = text_field(arguments, "workdir")
-        base = text_field(payload, "directory")
-        arguments = shell_arguments(arguments["command"], directory, base)
-    if name in _BUILT_IN_ROLES:
-        return Call(name, _BUILT_IN_ROLES[name], dict(arguments), built_in=True, id=call_id)
-    return server_call(name, arguments, call_id, context.role_overrides) if "_" in name else None
-
-
-def _read_outcome(call: Call, output: Payload) -> Outcome | None:
-    if not call.built_in:
-        return server_outcome(call, output if "content" in output else output.get("output"))
-    if call.role != "shell":
-        # An edit's text goes on with a language server's complaints, which are no test run.
-        return Outcome("")
-    text, _, remarks = text_field(output, "output").partition("\n\n<shell_metadata>")
-    if "User aborted" in remarks:
-        return None
-    exit_code = output["metadata"].get("exit")
-    return Outcome(text.removeprefix("(no output)"), exit_code, is_error=exit_code is None)
+    call_id, base = f"{use['sessionID']}:{use['callID']}", text_field(payload, "directory")
+    return read_call(use["tool"], arguments, call_id, base, context.role_overrides)

@@ -4,7 +4,8 @@ import { spawn } from "node:child_process"
 
 const [PROGRAM, ...ARGUMENTS] = ["unstuck", "hook", "opencode"]
 const DEADLINE_MS = 30_000
-const READS = new Set(["read", "grep", "glob"]) // most calls, and none of the gate's concern
+// Other built-in tools make most calls, and show no errors. A server's tools have a "_".
+const WATCHED = /^(bash|edit|write|websearch|webfetch)$|_/
 
 // OpenCode blocks a tool when a plugin throws, so every fault here ends as an empty reply.
 const runHook = (payload) =>
@@ -46,11 +47,16 @@ export const Unstuck = async ({ client, directory }) => {
     }))
 
   const askAboutTool = async (input, output) =>
-    READS.has(input.tool) ? {} : ask(input.sessionID, { input, output })
+    WATCHED.test(input.tool) ? ask(input.sessionID, { input, output }) : {}
 
   return {
     "chat.message": async (input, output) => {
-      await ask(input.sessionID, { input, output })
+      const { notice } = await ask(input.sessionID, { input, output })
+      const last = output?.parts?.at?.(-1)
+      if (!notice || !last) return
+      // Parts are sorted by id, and the person's screen hides a synthetic one.
+      const place = { id: `${last.id}0`, sessionID: last.sessionID, messageID: last.messageID }
+      output.parts.push({ ...place, type: "text", text: notice, synthetic: true })
     },
 
     "tool.execute.before": async (input, output) => {

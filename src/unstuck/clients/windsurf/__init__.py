@@ -1,1 +1,1 @@
-"""Windsurf."""
+"""Windsurf, which is now called Devin Desktop."""

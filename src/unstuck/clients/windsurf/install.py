@@ -1,12 +1,19 @@
-"""Where Windsurf keeps its settings, according to its documentation."""
+"""Where Windsurf keeps its settings, according to its documentation.
+
+Renamed Devin Desktop, it has new files. Some versions read only the old ones and some only the
+new, so a user's install writes both. It gets no hooks: they are never shown a command's output.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from unstuck.setup.client import Client
+from unstuck.setup.client import Client, folder_from
+from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.parts.rules import WITHOUT_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
+
+_ALWAYS = "---\ntrigger: always_on\n---\n"
 
 
 class Windsurf(Client):
@@ -18,24 +25,45 @@ class Windsurf(Client):
     def usual_folder() -> Path:
         return Path.home() / ".codeium/windsurf"
 
+    @classmethod
+    def is_on_this_machine(cls) -> bool:
+        return super().is_on_this_machine() or _devin_folder().is_dir()
+
     def targets(self) -> Sequence[Target]:
+        servers = [Servers("mcpServers", self.commands, self.wrap, {})]
         if self.project:
-            rules = self.project / ".windsurf/rules/unstuck.md"
-            return [RulesFile(rules, WITHOUT_HOOKS, front_matter="---\ntrigger: always_on\n---\n")]
+            new, old = self.project / ".devin/rules", self.project / ".windsurf/rules"
+            # Every version reads the old folder until there is a new one, which would hide it.
+            used = new if new.is_dir() else old
+            return [
+                SettingsFile(self.project / ".devin/mcp_config.json", servers),
+                *(
+                    RulesFile(folder / "unstuck.md", WITHOUT_HOOKS, folder == used, _ALWAYS)
+                    for folder in (new, old)
+                ),
+            ]
         return [
-            SettingsFile(
-                self.folder / "mcp_config.json",
-                [Servers("mcpServers", self.commands, self.wrap, {})],
-            ),
+            SettingsFile(self.folder / "mcp_config.json", servers),
+            SettingsFile(_devin_folder() / "mcp_config.json", servers),
             RulesFile(self.folder / "memories/global_rules.md", WITHOUT_HOOKS),
+            RulesFile(_devin_folder() / "AGENTS.md", WITHOUT_HOOKS),
         ]
 
     def next_steps(self) -> list[str]:
-        step = "Windsurf has no servers per project: also run `unstuck install windsurf`."
+        step = (
+            "Versions from before Devin Desktop have no servers per project: "
+            "for those, also run `unstuck install windsurf`."
+        )
         return [step] if self.project else []
 
     def has_own_search(self) -> bool:
         return True
+
+
+def _devin_folder() -> Path:
+    if WINDOWS:
+        return folder_from("APPDATA", "~/AppData/Roaming") / "devin"
+    return Path.home() / ".config/devin"
 
 
 CLIENT = Windsurf

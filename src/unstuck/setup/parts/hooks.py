@@ -1,6 +1,6 @@
 """One command hook for each of a client's events."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from unstuck.setup.commands import Commands, is_our_hook
@@ -8,7 +8,7 @@ from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.shells import HookShell
 
-_TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,10 @@ class Hooks:
     events: Mapping[str, str]
     """The events to register, each with its matcher or ""."""
     grouped: bool = True
-    """Handlers sit in groups that share a matcher. Copilot's stand directly under the event."""
+    """Handlers sit in groups that share a matcher. Otherwise they stand under the event."""
     shell: HookShell = field(default_factory=HookShell)
+    timeout: Mapping[str, int] = field(default_factory=lambda: {"timeout": TIMEOUT_SECONDS})
+    """In the client's own key and unit."""
     label: Mapping[str, str] = field(default_factory=dict)
     """What names a hook on the client's screens. Added only where its trust is lost anyway."""
 
@@ -50,14 +52,14 @@ class Hooks:
                     for key, value in {**fields, **self.label}.items():
                         document.set((*keys, key), value)
                 alone = self.grouped and len(_members(document, keys[:-1])) == 1
-                if alone and (document.get((*keys[:-2], "matcher")) or "") != matcher:
-                    document.set((*keys[:-2], "matcher"), matcher)
+                at = (*(keys[:-2] if self.grouped else keys), "matcher")
+                if (alone or not self.grouped) and (document.get(at) or "") != matcher:
+                    document.set(at, matcher)
                 continue
-            timeout = "timeout" if self.grouped else "timeoutSec"
-            handler = {"type": "command", **fields, timeout: _TIMEOUT_SECONDS, **self.label}
-            group = {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
+            handler = {"type": "command", **fields, **self.timeout, **self.label}
+            entry = {"hooks": [handler]} if self.grouped else handler
             # Last, because Codex remembers its trust in a hook by the hook's position.
-            document.extend(("hooks", event), [group if self.grouped else handler])
+            document.extend(("hooks", event), [{"matcher": matcher, **entry} if matcher else entry])
 
     def remove(self, document: Document, original: Document) -> None:
         for keys in reversed(list(self.handlers(document))):
@@ -68,6 +70,11 @@ class Hooks:
 
     def found_in(self, document: Document) -> bool:
         return any(self.handlers(document))
+
+
+def any_of(patterns: Iterable[str]) -> str:
+    """A matcher for whole names: clients search for it anywhere in a tool's name."""
+    return f"^({'|'.join(patterns)})$"
 
 
 def _members(document: Document, keys: Keys) -> list[Keys]:

@@ -14,7 +14,6 @@ class Claude(Client):
         ("DISABLE_AUTOUPDATER", "1"),
     )
     has_own_search = True
-    transcripts = "projects/*/*.jsonl"
 
     def configure(self):
         allowed = ["Bash", "Edit", "Write", "Read", "WebSearch", "mcp__search", "mcp__shell"]

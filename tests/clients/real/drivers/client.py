@@ -51,6 +51,11 @@ class Client:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def transcripts(self):
+        """The files that `replay` finds in this client's home."""
+        script = "from unstuck.replay.files import *; print(*find_transcripts(), sep='\\n')"
+        return self.unstuck("-c", script, program=sys.executable).splitlines()
+
     def put_on_path(self, program):
         (self.home / "bin" / Path(program).name).symlink_to(program)
 

@@ -13,7 +13,6 @@ class Codex(Client):
     name = "codex"
     variables = (("SCRIPTED_KEY", "dummy"),)
     has_own_search = True
-    transcripts = "sessions/**/*.jsonl"
     model = 'model = "gpt-5.5"'
 
     def configure(self):

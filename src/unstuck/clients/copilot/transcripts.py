@@ -1,0 +1,59 @@
+"""Copilot CLI's transcripts, from `~/.copilot/session-state/`.
+
+A subagent's calls are in its root's file, and in the same run: they share its count.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from unstuck.calls import Call
+from unstuck.clients.copilot import hooks
+from unstuck.clients.copilot.install import Copilot
+from unstuck.replay.recording import Record, Recording, files_in, read_each
+from unstuck.replay.runs import Exchange, Prompt, Run
+
+
+def find_transcripts() -> Iterator[Path]:
+    return files_in(Copilot.usual_folder(), "session-state/*/events.jsonl", "session-state/*.jsonl")
+
+
+def recognises(recording: Recording) -> bool:
+    return recording.first.get("type") == "session.start" and _start(recording) != {}
+
+
+def read_runs(recording: Recording) -> Iterator[Run]:
+    start = _start(recording)
+    context, session = start.get("context"), str(start.get("sessionId", ""))
+    yield Run(
+        session or recording.name,  # every file has the same name
+        read_each(recording.records(), _Session().read),
+        project=context.get("cwd", "") if isinstance(context, dict) else "",
+        conversation=session,
+    )
+
+
+def _start(recording: Recording) -> Record:
+    """Empty for VS Code's file of the same format, which has no results."""
+    start = recording.first.get("data")
+    return start if isinstance(start, dict) and "vscodeVersion" not in start else {}
+
+
+class _Session:
+    def __init__(self) -> None:
+        self._waiting: dict[str, Call] = {}
+
+    def read(self, record: Record) -> Iterator[Exchange | Prompt]:
+        kind, data = record["type"], record.get("data") or {}
+        if kind == "user.message":
+            is_typed = data.get("source", "user") == "user" and "agentId" not in record
+            if is_typed and (words := hooks.typed_words(data["content"])):
+                yield Prompt(words)
+        elif kind == "tool.execution_start":
+            name, call_id = data["toolName"], data["toolCallId"]
+            call = hooks.read_call(name, data.get("arguments") or {}, {})
+            self._waiting[call_id] = (call or Call(name, "other", {}, True))._replace(id=call_id)
+        elif kind == "tool.execution_complete":
+            call, error = self._waiting.pop(data["toolCallId"], None), data.get("error") or {}
+            if call and error.get("code") not in hooks.NOT_RUN:
+                text = error.get("message") or (data.get("result") or {}).get("content", "")
+                yield Exchange(call, hooks.read_outcome(call, text, failed=not data["success"]))

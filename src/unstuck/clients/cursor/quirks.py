@@ -1,0 +1,5 @@
+"""How Cursor treats an MCP server."""
+
+from unstuck.clients.quirks import ClientQuirks
+
+QUIRKS = ClientQuirks(mcp_names=("cursor-vscode*", "Cursor"))

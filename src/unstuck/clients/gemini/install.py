@@ -1,0 +1,86 @@
+"""Where Gemini CLI keeps its settings, and what `install` puts there."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from unstuck.clients.gemini import hooks
+from unstuck.clients.gemini.settings import Settings
+from unstuck.guard.tools import TOOL_NAMES
+from unstuck.setup.client import Client, Obstacle, folder_from
+from unstuck.setup.commands import is_our_hook
+from unstuck.setup.parts.hooks import TIMEOUT_SECONDS, Hooks, any_of
+from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
+from unstuck.setup.parts.servers import SERVER_NAME, Servers
+from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
+
+_TOOLS = any_of([*hooks.BUILT_IN_ROLES, f"{hooks.SERVER_PREFIX}.*"])
+HOOK_EVENTS = {"BeforeTool": _TOOLS, "AfterTool": _TOOLS, "BeforeAgent": ""}
+
+# By tool, never by server: the `unstuck` server also offers the config's servers' tools.
+_APPROVALS = f"""\
+# Written by `unstuck install gemini`; `unstuck uninstall gemini` removes it.
+[[rule]]
+mcpName = "{SERVER_NAME}"
+toolName = {json.dumps(sorted(TOOL_NAMES))}
+decision = "allow"
+priority = 1
+"""
+_TRUST = "Start Gemini CLI in this folder, and trust it when it asks."
+
+
+class Gemini(Client):
+    name = program = "gemini"
+    title = "Gemini CLI"
+
+    @staticmethod
+    def usual_folder() -> Path:
+        return folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
+
+    def targets(self) -> Sequence[Target]:
+        in_milliseconds = {"timeout": TIMEOUT_SECONDS * 1000}
+        parts = (
+            Servers("mcpServers", self.commands, self.wrap),
+            Hooks(self.name, self.commands, HOOK_EVENTS, timeout=in_milliseconds),
+        )
+        settings = self._settings(self.project)
+        rules = (self.project or self.folder) / settings.rules_names("GEMINI.md")[0]
+        return [
+            SettingsFile(settings.paths[0], parts),
+            # Gemini CLI reads no policies from a project.
+            *([] if self.project else [GeneratedFile(self._policies, _APPROVALS)]),
+            RulesFile(rules, WITH_HOOKS),
+        ]
+
+    def next_steps(self) -> list[str]:
+        return [_TRUST, "Allow the gate's tools when Gemini CLI asks."] if self.project else []
+
+    def obstacles(self, directory: Path) -> list[Obstacle]:
+        settings = self._settings(directory)
+        enabled, where = settings.find("hooksConfig", "enabled")
+        if enabled is False:
+            fix = f"Remove `hooksConfig.enabled` from {where}."
+            return [Obstacle("all hooks are turned off", fix)]
+        disabled, where = settings.find("hooksConfig", "disabled")
+        if isinstance(disabled, list) and any(map(is_our_hook, disabled)):
+            fix = f"Remove it from `hooksConfig.disabled` in {where}."
+            return [Obstacle("it is turned off", fix)]
+        if self.project and settings.distrusts(self.project, checked_by_default=True):
+            return [Obstacle("it skips the hooks of a folder it doesn't trust", _TRUST)]
+        return []
+
+    def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
+        return self._settings(self.project).server_obstacle(name)
+
+    def has_own_search(self) -> bool:
+        return True
+
+    @property
+    def _policies(self) -> Path:
+        return self.folder / "policies/unstuck.toml"
+
+    def _settings(self, project: Path | None) -> Settings:
+        return Settings(self.folder, project / ".gemini" if project else None)
+
+
+CLIENT = Gemini
