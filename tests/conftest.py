@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import faults
 from tests.support.agent import Agent
+from unstuck.guard.faults import Faults
 
 settings.register_profile(
     "seeded",
@@ -31,6 +33,23 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("UNSTUCK_", "XDG_", *clients)):
             monkeypatch.delenv(name)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_swallowed_fault(request, home, tmp_path, monkeypatch):
+    contain = Faults.contain
+
+    def watched(*arguments):
+        result, line = contain(*arguments)
+        faults.look_in(line)
+        return result, line
+
+    monkeypatch.setattr(Faults, "contain", watched)
+    faults.noticed.clear()
+    yield
+    if not request.node.get_closest_marker("injects_fault"):
+        found = [*faults.noticed, *faults.logged_under(home, tmp_path)]
+        assert not found, "unstuck swallowed a fault; if the test means it, mark it injects_fault"
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ PURE_PACKAGES = ("recognize", "gate", "advice")
 MAY_BE_IMPORTED_BY_PURE_CODE = {
     *("hashlib", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
     *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "zlib"),
-    *("tree_sitter", "tree_sitter_bash"),
+    *("msgspec", "tree_sitter", "tree_sitter_bash"),
 }
 
 
@@ -32,7 +32,9 @@ def imported_by(tree):
 
 @pytest.mark.parametrize("package", PURE_PACKAGES)
 def test_the_pure_packages_import_no_io(package):
-    own = tuple(f"unstuck.{name}" for name in (*PURE_PACKAGES, "calls"))
+    own = tuple(
+        f"unstuck.{name}" for name in (*PURE_PACKAGES, "calls", "decisions", "observe.observation")
+    )
     files = list((ROOT / "src/unstuck" / package).rglob("*.py"))
     assert files
     for file in files:
@@ -42,6 +44,30 @@ def test_the_pure_packages_import_no_io(package):
             assert allowed or module.startswith(own), f"{file} imports {module}"
         names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         assert not names & {"open", "print", "input"}, file
+
+
+LAYERS = ("recognize", "observe", "gate", "store", "advice", "guard")
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_a_call_goes_down_the_layers_and_never_climbs_back(package):
+    later = tuple(f"unstuck.{name}" for name in LAYERS[LAYERS.index(package) + 1 :])
+    for file in (ROOT / "src/unstuck" / package).rglob("*.py"):
+        imports = imported_by(ast.parse(file.read_bytes()))
+        assert not [module for module in imports if module.startswith(later)], file
+
+
+def test_only_the_table_of_transitions_changes_a_block():
+    writers = {
+        file.relative_to(ROOT / "src/unstuck").as_posix()
+        for file in (ROOT / "src/unstuck").rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Attribute)
+        and "recognize" not in file.parts
+        and node.attr in ("block", "fixes")
+        and not isinstance(node.ctx, ast.Load)
+    }
+    assert writers == {"gate/blocks.py"}
 
 
 def test_a_hooks_usual_path_imports_nothing_heavy(project, tmp_path):
@@ -65,7 +91,7 @@ def test_a_hooks_usual_path_imports_nothing_heavy(project, tmp_path):
             timeout=60,
         )
     modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "unstuck.gate.machine" in modules
+    assert "unstuck.gate.engine" in modules
     assert not modules & {"mcp", "pydantic", "anyio", "orjson", "click", "rich"}
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
+from unstuck.decisions import Decision
+
 Role = Literal["edit", "shell", "search", "fetch", "read", "other"]
 
 REFUSAL_PREFIX = "[unstuck] Refused"
@@ -18,6 +20,8 @@ class Caller(NamedTuple):
     """The client's id for the conversation; empty when it names none."""
     hook: str = ""
     """The client whose hook saw the call; empty for the proxy."""
+    client: str = ""
+    """The client that is connected to the proxy."""
 
 
 class Call(NamedTuple):
@@ -59,6 +63,8 @@ class Reply(NamedTuple):
     for_person: str = ""
     """One line, for the client's own channel to its user."""
     end_turn: bool = False
+    decisions: tuple[Decision, ...] = ()
+    """All that was decided, including what nobody is told."""
 
 
 SILENCE = Reply()

@@ -5,9 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.clients.payloads import DATA, block, send
+from tests.support import faults
 from tests.support.programs import unstuck
 from unstuck.clients import hook, names_with
 from unstuck.clients.self_test import is_denial, scratch_loop
+
+pytestmark = pytest.mark.injects_fault
 
 every_client = pytest.mark.parametrize("client", names_with("hooks"))
 
@@ -90,4 +93,5 @@ def test_no_damaged_payload_breaks_the_hook_or_the_gate(client, project, tmp_pat
         assert printed == "" or isinstance(json.loads(printed), dict)
 
     feed()
+    assert not faults.noticed
     assert is_denial(client, send(client, next_fix))

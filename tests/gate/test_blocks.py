@@ -95,6 +95,7 @@ def test_what_does_not_lift_it(agent, instead):
     for _ in range(2):
         answer = agent.confirm()
         assert answer["is_error"] and answer["blocked"] and not answer["verified"]
+    assert agent.reasons("turned down") == {"no related search was seen"}
     assert refused(agent.edit())
 
 
@@ -324,3 +325,34 @@ def test_a_problem_still_blocks_once_its_list_of_fixes_is_full(new_agent):
     for _ in range(102):
         assert "Blocked" in agent.fail_fixes(1)
         agent.confirm()
+
+
+def test_a_limit_above_a_hundred_is_reached(new_agent):
+    agent = new_agent(max_attempts=101, ask_user_after=200)
+    agent.fail_fixes(100)
+    assert not agent.blocked and "Blocked" in agent.fail_fixes(1)
+
+
+def test_a_search_alone_never_lifts_what_needs_the_person(new_agent):
+    agent = new_agent(hook="codex", conversation="c", ask_user_after=3)
+    agent.fail_fixes(3)
+    agent.search()
+    assert agent.reasons("search") == {"it is about the blocked error"}
+    assert refused(agent.edit())
+
+
+def test_a_call_that_runs_starts_the_count_of_refusals_again(agent):
+    for _ in range(3):
+        for _ in range(9):
+            assert refused(agent.run("unstuck pause"))
+        agent.run("make")
+    assert "escalated" not in agent.kinds
+
+
+def test_a_confirmation_leaves_a_sibling_that_the_search_was_not_about(agent):
+    errors = "a.c:1:1: error: 'frobnicate' undeclared\nb.c:1:1: fatal error: zstd.h: not found\n"
+    agent.fail_fixes(3, errors, "make", "c.c")
+    agent.search("frobnicate")
+    answer = agent.confirm("frobnicate")
+    assert answer["verified"] and answer["blocked"]
+    assert ["zstd.h" in each["error"] for each in answer["candidates"]] == [True]

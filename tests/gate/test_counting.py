@@ -8,10 +8,19 @@ from unstuck.calls import Outcome
 OLD_RED = "tests/test_legacy.py::test_old"
 TOTAL = "tests/test_cart.py::test_total"
 
+NO_FIX = "nothing that could fix it was changed"
+ANOTHER_GONE = "another problem is gone"
+MORE_PASS = "more tests pass than ever"
+FEWER_PLACES = "it is in fewer places than ever"
+LEFT = "it has left the file or function that was fixed"
+ELSEWHERE = "the work is elsewhere"
+FEWER_TESTS = "the check passes with fewer tests, which resolves nothing"
+
 
 def test_the_reproduction_counts_nothing(agent):
     assert agent.fail() == ""
     assert [problem["attempts"] for problem in agent.problems] == [0]
+    assert agent.kinds == {"failure"}
 
 
 def test_many_edits_between_two_sightings_are_one_fix(agent):
@@ -30,7 +39,7 @@ def test_running_again_to_read_the_output_is_no_fix(agent):
         f"{CHECK} || true",
     ):
         agent.run(command, missing_module(), 1 if command == CHECK else 0)
-    assert agent.attempts == 0
+    assert agent.excuses == {NO_FIX}
 
 
 def test_an_error_that_moves_line_keeps_counting(agent):
@@ -67,7 +76,7 @@ def test_a_fix_and_its_check_in_one_command_apply_in_order(agent):
 def test_a_change_after_a_failed_check_never_happened(agent):
     for name in "abcde":
         agent.fail(command=f"{CHECK} && sed -i 's/x/{name}/' app.py")
-    assert agent.attempts == 0
+    assert agent.excuses == {NO_FIX}
 
 
 def test_whatever_lies_between_sightings_changes_nothing(agent):
@@ -93,6 +102,7 @@ def test_a_new_error_after_each_fix_is_progress(agent):
     for name in "abcdefghij":
         agent.edit()
         assert agent.fail(missing_module(f"module_{name}")) == ""
+    assert [decision.kind for decision in agent.decisions] == ["failure"] * 10
 
 
 def test_working_down_ten_failing_tests_never_blocks(agent):
@@ -102,6 +112,7 @@ def test_working_down_ten_failing_tests_never_blocks(agent):
         agent.edit("cart.py")
     agent.run("pytest", pytest_run(passed=10))
     assert agent.problems == []
+    assert agent.excuses == {ANOTHER_GONE}
 
 
 def test_one_error_fixed_file_by_file_across_a_monorepo_never_blocks(agent):
@@ -110,6 +121,7 @@ def test_one_error_fixed_file_by_file_across_a_monorepo_never_blocks(agent):
         output = "".join(f"{f}(3,1): error TS2304: Cannot find name 'Log'.\n" for f in files[done:])
         assert agent.run("npx tsc -b", output, 2) == ""
         agent.edit(file)
+    assert agent.excuses == {FEWER_PLACES}
 
 
 def test_nor_does_it_when_each_package_is_checked_alone(agent):
@@ -117,18 +129,22 @@ def test_nor_does_it_when_each_package_is_checked_alone(agent):
     for name in "abcdefgh":
         assert agent.run(f"cd packages/{name} && npx tsc", error, 2) == ""
         agent.edit(f"packages/{name}/src/index.ts")
+    assert agent.excuses == {LEFT}
 
 
 def test_nor_when_the_tool_stops_at_the_first_file(agent):
     for name in "abcdefgh":
         assert agent.fail(missing_module(file=f"pkg/{name}.py")) == ""
         agent.edit(f"pkg/{name}.py")
+    assert agent.excuses == {LEFT}
 
 
-def test_moving_many_files_is_never_counted(agent):
+def test_moving_many_files_and_mending_each_import_is_never_counted(agent):
     for number in range(30):
-        assert agent.run(f"git mv old/m{number}.py new/m{number}.py") == ""
-        assert agent.edit(f"new/m{number}.py") == ""
+        agent.run(f"git mv old/m{number}.py new/m{number}.py")
+        assert agent.fail(missing_module("old", file=f"new/m{number}.py")) == ""
+        agent.edit(f"new/m{number}.py")
+    assert agent.excuses == {LEFT}
 
 
 def test_red_tests_written_on_purpose_are_no_loop(agent):
@@ -138,6 +154,7 @@ def test_red_tests_written_on_purpose_are_no_loop(agent):
         assert agent.fail(pytest_run([test], passed=done), "pytest") == ""
         agent.edit("cart.py")
         assert agent.run("pytest", pytest_run(passed=done + 1)) == ""
+    assert [decision.kind for decision in agent.decisions] == ["failure", "resolved"] * 6
 
 
 def test_error_text_in_an_echoed_edit_is_no_failure(agent):
@@ -145,6 +162,8 @@ def test_error_text_in_an_echoed_edit_is_no_failure(agent):
         arguments = {"path": "app.py", "old_string": "a", "new_string": f"b{number}"}
         agent.call("edit", "edit", arguments, Outcome(f"Edited app.py:\n{missing_module()}"))
     assert agent.problems == []
+    agent.fail()
+    assert agent.kinds == {"failure"}
 
 
 def test_showing_an_old_traceback_is_no_failure(agent):
@@ -152,6 +171,8 @@ def test_showing_an_old_traceback_is_no_failure(agent):
         agent.edit()
         agent.run("cat crash.log", missing_module())
     assert agent.problems == []
+    agent.fail()
+    assert agent.kinds == {"failure"}
 
 
 @pytest.mark.parametrize(
@@ -171,14 +192,14 @@ def test_what_is_not_a_change_is_no_fix(agent, no_fix):
     for number in range(3):
         agent.fail(command=f"{CHECK} --run {number}")
         no_fix(agent, number)
-    assert agent.attempts == 0
+    assert agent.excuses == {NO_FIX}
 
 
 def test_rewriting_a_whole_file_only_to_add_prints_is_no_fix(agent):
     for count in range(5):
         agent.write("app.py", "print('here')\n" * count + "import yamlx\n")
         agent.fail()
-    assert agent.attempts == 0
+    assert agent.excuses == {NO_FIX}
 
 
 @pytest.mark.parametrize(("path", "command"), [("repro.py", "python repro.py"), ("lib.py", CHECK)])
@@ -213,6 +234,7 @@ def test_a_run_at_the_baseline_neither_counts_nor_resolves(agent):
     agent.run("git stash pop")
     agent.fail(command=f"git stash && {CHECK}; git stash pop")
     assert agent.attempts == 1
+    assert agent.reasons("not counted") == {"it ran while the work was stashed"}
 
 
 def test_an_old_red_test_does_not_stop_a_days_work(agent):
@@ -222,6 +244,7 @@ def test_an_old_red_test_does_not_stop_a_days_work(agent):
     for _ in range(10):
         agent.edit("cart.py")
         assert agent.fail(pytest_run([OLD_RED], passed=6), "pytest") == ""
+    assert agent.excuses == {MORE_PASS, ELSEWHERE}
 
 
 @pytest.mark.parametrize(
@@ -240,6 +263,7 @@ def test_after_a_user_message_a_red_test_counts_only_when_aimed_at(agent, path, 
     agent.hears("now something else")
     agent.fail_fixes(3, red, command, path)
     assert agent.blocked == counts
+    assert counts or agent.excuses == {NO_FIX, ELSEWHERE}
 
 
 def test_a_compile_error_on_the_way_does_not_hide_a_loop_on_a_test(agent):
@@ -295,6 +319,7 @@ def test_losing_the_test_is_no_resolution(agent, old, new):
     agent.edit("tests/test_cart.py", old, new)
     agent.run("pytest", pytest_run(passed=3))
     assert agent.attempts == 2
+    assert agent.reasons("not counted") == {FEWER_TESTS}
 
 
 def test_deleting_another_failing_test_is_no_progress(agent):
@@ -331,7 +356,7 @@ def test_an_edit_made_while_a_check_runs_is_not_judged_by_it(agent):
     agent.run(CHECK, "", None, running=True, process="7")
     agent.edit()
     agent.call("read_process_output", "shell", {"pid": 7}, Outcome(missing_module(), 1))
-    assert agent.attempts == 0
+    assert agent.excuses == {NO_FIX}
 
 
 def test_an_edit_that_reports_tests_is_a_change_and_then_a_check(agent):
@@ -341,11 +366,14 @@ def test_an_edit_that_reports_tests_is_a_change_and_then_a_check(agent):
     assert agent.blocked
 
 
-@pytest.mark.parametrize("glob", ["python app.py*", "*No module named*"])
-def test_ignored_commands_and_errors_never_count(new_agent, glob):
+@pytest.mark.parametrize(
+    ("glob", "what"), [("python app.py*", "command"), ("*No module named*", "error")]
+)
+def test_ignored_commands_and_errors_never_count(new_agent, glob, what):
     agent = new_agent(ignore=[glob])
     assert agent.fail_fixes(5) == agent.fail() == agent.fail() == ""
     assert agent.problems == []
+    assert agent.excuses == {f"the {what} is ignored"}
 
 
 def test_an_ignored_command_does_not_hide_the_rest_of_its_line(new_agent):
@@ -364,6 +392,10 @@ def test_a_report_of_an_attempt_that_was_seen_counts_once(agent):
     assert agent.report("No module named 'yamlx'")["attempts"] == 2
     agent.fail()
     assert agent.attempts == 2
+    assert agent.reasons("not counted") == {
+        "the gate saw this fix fail itself",
+        "the agent had reported this fix",
+    }
 
 
 def test_reports_count_when_the_edits_are_out_of_sight(agent):
@@ -382,6 +414,7 @@ def test_working_down_errors_through_a_pipe_never_blocks(agent):
     for done in range(len(names)):
         assert agent.run("make 2>&1 | head -50", undeclared(names[done:])) == ""
         agent.edit("main.c")
+    assert agent.excuses == {ANOTHER_GONE}
 
 
 def test_nor_does_it_when_the_command_is_spelt_anew_each_time(agent):
@@ -389,6 +422,7 @@ def test_nor_does_it_when_the_command_is_spelt_anew_each_time(agent):
     for done, words in enumerate(["", "test_m.py", ".", "test_m.py --maxfail=9", "--lf"]):
         assert agent.fail(pytest_run(failing[done:], passed=done), f"pytest {words}") == ""
         agent.edit("m.py")
+    assert agent.excuses == {ANOTHER_GONE}
 
 
 def test_a_test_that_passes_when_run_alone_is_resolved(agent):
@@ -403,6 +437,7 @@ def test_one_slip_in_several_one_off_scripts_is_no_loop(agent):
     for number in range(5):
         assert agent.fail(error, f"python -c 'import app; print(json.dumps({number}))'") == ""
         agent.edit()
+    assert agent.excuses == {"it is another one-off script"}
     agent.fail_fixes(3, error, "python -c 'import app; print(json.dumps(9))'")
     assert agent.blocked
 
@@ -414,10 +449,12 @@ def test_after_a_user_message_an_old_lint_finding_counts_only_when_aimed_at(agen
     agent.hears("now add a feature")
     agent.fail_fixes(3, finding, "ruff check", path)
     assert agent.blocked == counts
+    assert counts or agent.excuses == {NO_FIX, ELSEWHERE}
 
 
 def test_work_between_pushes_is_no_fix_for_a_missing_remote(agent):
     assert agent.fail_fixes(5, "fatal: No configured push destination.\n", "git push") == ""
+    assert agent.excuses == {"edits between git commands are other work"}
 
 
 @pytest.mark.parametrize(
@@ -463,3 +500,88 @@ def test_one_error_fixed_function_by_function_is_progress(agent, functions, bloc
         agent.edit()
         agent.fail(crash_in(function))
     assert agent.blocked == blocks
+    assert blocks or agent.excuses == {LEFT}
+
+
+def work_down(agent, beside):
+    failing = [f"tests/test_cart.py::test_{name}" for name in "abcdefghij"]
+    for done in range(10):
+        agent.fail(pytest_run([*beside, *failing[done:]], passed=done), "pytest")
+        agent.edit("cart.py")
+    if beside:
+        agent.fail(pytest_run(beside, passed=10), "pytest")
+    else:
+        agent.run("pytest tests", pytest_run(passed=10))
+
+
+@pytest.mark.parametrize("beside", [[OLD_RED], []], ids=["an old red test", "another spelling"])
+def test_working_down_the_same_tests_days_later_is_progress_again(agent, beside):
+    work_down(agent, beside)
+    agent.clock.wait(minutes=3 * 24 * 60)
+    work_down(agent, beside)
+    assert agent.excuses == {ANOTHER_GONE}
+
+
+@pytest.mark.parametrize(
+    ("path", "linter"),
+    [("pricing.py", "mypy"), ("pricing.py", "flake8"), ("a.js", "eslint"), ("a.c", "gcc -c")],
+)
+def test_linting_a_new_file_does_not_make_it_scratch(agent, path, linter):
+    agent.write(path, "rate = 1\n")
+    agent.run(f"{linter} {path}")
+    assert "Blocked" in agent.fail_fixes(3, path=path)
+
+
+def test_a_new_file_that_is_run_by_itself_is_scratch_to_other_checks(agent):
+    agent.write("poke.py", "rate = 1\n")
+    agent.run("python poke.py")
+    agent.fail_fixes(3, path="poke.py")
+    assert agent.excuses == {NO_FIX}
+
+
+@pytest.mark.parametrize("revert", ["git restore app.py", "git checkout -- .", "git reset --hard"])
+def test_a_revert_that_works_resolves_it(agent, revert):
+    agent.fail_fixes(2)
+    agent.run(revert)
+    agent.run(CHECK, "fine")
+    assert agent.problems == [] and agent.reasons("resolved") == {"its check passed"}
+
+
+def test_edits_that_were_reverted_are_no_fix(agent):
+    agent.fail()
+    agent.edit()
+    agent.run("git restore .")
+    agent.fail()
+    assert agent.excuses == {NO_FIX}
+
+
+def test_a_pass_with_fewer_tests_resolves_nothing(agent):
+    agent.fail_fixes(2, pytest_run([TOTAL], passed=3), "pytest")
+    agent.edit("conftest.py", new="collect_ignore = ['tests/test_cart.py']")
+    agent.run("pytest", pytest_run(passed=3))
+    assert agent.attempts == 2 and agent.reasons("not counted") == {FEWER_TESTS}
+
+
+def test_more_passing_tests_are_progress_only_at_a_new_best(agent):
+    for passed in (3, 4, 5, 6):
+        agent.edit("cart.py")
+        agent.fail(pytest_run([TOTAL], passed=passed), "pytest")
+    assert agent.excuses == {MORE_PASS}
+    for passed in (4, 5, 6):
+        agent.edit("cart.py")
+        agent.fail(pytest_run([TOTAL], passed=passed), "pytest")
+    assert agent.blocked
+
+
+def test_fewer_places_are_progress_only_at_a_new_best(agent):
+    def fix_leaving(places):
+        agent.edit("a.ts")
+        lines = (f"a.ts({n},1): error TS2304: Cannot find name 'Log'.\n" for n in range(places))
+        agent.run("npx tsc", "".join(lines), 2)
+
+    for places in (6, 5, 4, 3):
+        fix_leaving(places)
+    assert agent.excuses == {FEWER_PLACES}
+    for places in (5, 4, 3):
+        fix_leaving(places)
+    assert agent.blocked

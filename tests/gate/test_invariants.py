@@ -1,19 +1,23 @@
-"""What holds over any order of events."""
+"""What holds over any order of observations."""
 
+import json
+
+import msgspec
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from unstuck.gate import events, machine
+from unstuck.gate.context import Context, UnblockOptions
+from unstuck.gate.engine import decide
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Conversation
+from unstuck.observe import observation as seen
 from unstuck.recognize.errors.report import Error, Report
-from unstuck.store import codec
 
 ERRORS = [
     Error("a" * 16, "KeyError: 'alpha'", "runtime", files=("a.py",)),
     Error("b" * 16, "test_beta failed", "test", test="test_beta", files=("test_b.py",)),
 ]
-CHECKS = [events.Check((name,), name) for name in ("one", "two")]
+CHECKS = [seen.Check((name,), name) for name in ("one", "two")]
 
 
 def build(kind, *fields):
@@ -21,37 +25,44 @@ def build(kind, *fields):
     return st.tuples(*fields).map(lambda values: kind(*values))
 
 
+def result(*parts):
+    return build(seen.Result, st.tuples(*parts))
+
+
+def context(rules):
+    return Context(rules, 0, lambda problem: problem.error, proxies_offer=UnblockOptions("search"))
+
+
 error = st.sampled_from(ERRORS)
 fingerprint = error.map(lambda each: each.fingerprint)
 session = st.sampled_from(["default", "other"])
 change = build(
-    events.Change,
-    st.sampled_from(["code", "code", "code", "debug", "baseline", "restore"]),
+    seen.Change,
+    st.sampled_from(["code", "code", "code", "code", "debug", "baseline", "restore", "revert"]),
     st.just("a fix"),
     st.sampled_from(["a.py", "b.py"]),
 )
 failure = build(
-    events.Checked,
+    seen.CheckRun,
     st.sampled_from(CHECKS),
     st.lists(error, min_size=1, unique=True).map(lambda errors: Report(tuple(errors))),
     st.just(False),
 )
-single_event = st.one_of(
-    build(events.Checked, st.sampled_from(CHECKS), st.just(Report()), st.just(True)),
-    build(events.Requested, st.just("call"), st.just(""), st.booleans()),
-    build(events.Finished, st.just("call"), st.sampled_from(["", "boom"])),
-    build(events.Searched, st.sampled_from(["alpha beta", "bread"]), st.booleans()),
-    build(events.Confirmed, fingerprint, st.just("found"), st.just(True)),
-    build(events.Reported, error, st.just("a guess"), session),
-    build(events.Withdrew, st.tuples(fingerprint), st.none() | session),
-    build(events.UserSpoke, st.booleans()),
-    build(events.Released),
-    failure,
+keys = st.just(seen.CallKeys("arguments", "call"))
+anything_else = st.one_of(
+    result(build(seen.CheckRun, st.sampled_from(CHECKS), st.just(Report()), st.just(True))),
+    result(build(seen.CallEnded, st.just("call"), st.sampled_from([None, "error"]))),
+    result(failure),
+    build(seen.Request, keys, st.just(""), st.just(True), st.booleans()),
+    build(seen.Search, st.sampled_from(["alpha beta", "bread"]), st.booleans()),
+    build(seen.SearchConfirmation, fingerprint, st.just("found")),
+    build(seen.AttemptReport, build(seen.Signature, error), st.just("a guess"), session),
+    build(seen.Withdrawal, st.tuples(fingerprint), st.none() | session),
+    build(seen.UserMessage, st.booleans()),
+    build(seen.Unblock),
 )
-failed_fix = st.tuples(change.map(events.Wrote), failure)
-histories = st.lists(
-    failed_fix | single_event.map(lambda event: (event,)), min_size=15, max_size=50
-)
+failed_fix = result(build(seen.Written, change), failure)
+histories = st.lists(failed_fix | anything_else, min_size=15, max_size=50)
 rules = build(Rules, st.sampled_from(["enforce", "warn"]), st.integers(1, 3), st.integers(2, 7))
 
 
@@ -67,41 +78,43 @@ def observed(conversation):
 def test_the_invariants_hold(history, rules):
     conversation = Conversation()
     searched = set()
-    for event in (event for group in history for event in group):
+    for event in history:
         before = observed(conversation)
-        held = {p.fingerprint: p.level(rules) for p in conversation.held_problems()}
-        blocking = held and rules.mode == "enforce"
-        kinds = [decision.kind for decision in machine.advance(conversation, event, rules, 0)]
+        stuck = {p.fingerprint: p.level(rules) for p in conversation.stuck_problems()}
+        blocking = stuck and rules.mode == "enforce"
+        decisions = decide(conversation, event, context(rules))
+        kinds = [decision.kind for decision in decisions]
         after = observed(conversation)
-        still_held = {problem.fingerprint for problem in conversation.held_problems()}
+        still_stuck = {problem.fingerprint for problem in conversation.stuck_problems()}
 
-        by_person = isinstance(event, events.UserSpoke | events.Released)
+        assert all(decision.rule and decision.reason for decision in decisions)
+        by_person = isinstance(event, seen.UserMessage | seen.Unblock)
         if not (by_person or "resolved" in kinds):
             assert all(after.get(key, 0) >= count for key, count in before.items())
-            for key in held.keys() - still_held if blocking else ():
-                assert isinstance(event, events.Confirmed)
-                assert key in searched and held[key] != "CRITICAL"
+            for key in stuck.keys() - still_stuck if blocking else ():
+                assert isinstance(event, seen.SearchConfirmation)
+                assert key in searched and stuck[key] != "CRITICAL"
         assert all(count <= before.get(key, 0) + 1 for key, count in after.items())
-        if isinstance(event, events.Requested):
+        if isinstance(event, seen.Request):
             assert ("refused" in kinds) == bool(blocking and not event.only_reads)
             assert rules.mode == "enforce" or not kinds
-        if isinstance(event, events.Released):
-            assert not still_held
-        if isinstance(event, events.Searched) and "alpha" in event.query:
-            searched |= still_held
-        searched &= still_held
+        if isinstance(event, seen.Unblock):
+            assert not still_stuck
+        if isinstance(event, seen.Search) and "alpha" in event.query:
+            searched |= still_stuck
+        searched &= still_stuck
         for problem in conversation.problems.values():
             assert problem.attempts() <= problem.total()
             if problem.attempts() >= rules.max_attempts and rules.mode == "enforce":
                 assert problem.block
 
-    saved = codec.encode(conversation)
-    assert codec.encode(codec.decode(saved)) == saved
+    saved = json.loads(json.dumps(msgspec.to_builtins(conversation)))
+    assert json.loads(msgspec.json.encode(msgspec.convert(saved, Conversation))) == saved
 
 
-@given(st.lists(failure, max_size=30))
+@given(st.lists(result(failure), max_size=30))
 def test_nothing_is_counted_without_a_change(failures):
     conversation = Conversation()
-    for event in failures:
-        machine.advance(conversation, event, Rules(), 0)
-    assert not any(observed(conversation).values())
+    decisions = [d for each in failures for d in decide(conversation, each, context(Rules()))]
+    reasons = {decision.reason for decision in decisions if decision.kind != "failure"}
+    assert reasons <= {"nothing that could fix it was changed"}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.agent import refused
-from unstuck.calls import Outcome
+from unstuck.calls import Call, Outcome
 
 
 def retry(agent, times, command="./deploy.sh", output=""):
@@ -112,3 +112,22 @@ def test_a_shell_edit_that_changes_nothing_is_not_sent_for_ever(agent):
         assert agent.run(no_op) == agent.fail() == ""
     said = [agent.run(no_op) for _ in range(4)]
     assert "same text" in said[1] and refused(said[3])
+
+
+def test_another_tool_with_the_same_arguments_is_another_call(agent):
+    def call(tool):
+        return agent.call(tool, "shell", {}, Outcome("it went wrong", is_error=True))
+
+    assert refused([call("run_tests") for _ in range(4)][-1])
+    assert call("run_build") == ""
+
+
+def test_a_call_is_refused_though_its_folder_is_named_only_afterwards(new_agent, project):
+    agent = new_agent(conversation="chat", hook="codex")
+    arguments = {"command": "./deploy.sh"}
+    for number in range(4):
+        call = Call("Bash", "shell", arguments, built_in=True, id=str(number))
+        refusal = agent.guard.before(agent.caller, call).refusal
+        assert bool(refusal) == (number == 3)
+        call = call._replace(arguments={**arguments, "workdir": str(project / "web")})
+        agent.guard.after(agent.caller, call, Outcome("", 1))

@@ -16,7 +16,7 @@ import pytest
 from tests.support.agent import refused
 from tests.support.programs import ROOT, unstuck
 from tests.support.wire import eventually, serve
-from unstuck.store import records
+from unstuck.store import log as stored_log
 from unstuck.store.database import FILE_NAME, SCHEMA_VERSION
 
 BLOCK_FOR_EVER = """
@@ -49,9 +49,16 @@ def disk_full():
 
 @contextlib.contextmanager
 def read_only(agent):
-    """Permissions would not stop root, so have SQLite itself turn writes down."""
-    agent.guard.store.database.run("PRAGMA query_only = ON")
-    yield
+    """Permissions would not stop root, so have SQLite itself open the file for reading."""
+    connect = sqlite3.connect
+
+    def for_reading(path, **options):
+        return connect(f"file:{path}?mode=ro", uri=True, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sqlite3, "connect", for_reading)
+        agent.guard.store.database.close()
+        yield
 
 
 def test_kill_9_never_loses_an_announced_block(project, state_dir):
@@ -69,6 +76,7 @@ def test_kill_9_never_loses_an_announced_block(project, state_dir):
 
 
 @pytest.mark.parametrize("offset", [0, 4096], ids=["header", "pages"])
+@pytest.mark.injects_fault
 def test_a_corrupt_file_is_moved_aside_and_the_gate_starts_again(new_agent, state_dir, offset):
     first = new_agent()
     first.fail_fixes(1)
@@ -85,17 +93,48 @@ def test_a_corrupt_file_is_moved_aside_and_the_gate_starts_again(new_agent, stat
     assert sum(aside.name in line for line in agent.person_heard) == 1
 
 
-def in_the_file(state_dir, statement):
+def in_the_file(state_dir, statement, *values):
     with contextlib.closing(sqlite3.connect(state_dir / FILE_NAME)) as database, database:
-        return database.execute(statement).fetchall()
+        return database.execute(statement, values).fetchall()
 
 
-def test_a_running_proxy_keeps_its_block_when_another_moves_the_file(agent, project, state_dir):
+@pytest.mark.injects_fault
+@pytest.mark.parametrize(
+    "damage", ["'{half a ro'", "NULL", "x'ff00'", "'[]'", "'{\"problems\": 7}'"]
+)
+def test_an_unreadable_conversation_costs_only_its_row(new_agent, state_dir, damage):
+    lost, kept = new_agent(conversation="lost"), new_agent(conversation="kept")
+    lost.fail_fixes(3), kept.fail_fixes(3)
+    in_the_file(state_dir, f"UPDATE conversations SET state = {damage} WHERE name = 'lost'")
+    assert lost.edit() == "" and refused(kept.edit())
+    assert "Blocked" in lost.fail_fixes(3)
+    assert sum("could not be read" in line for line in lost.person_heard) == 1
+    assert not list(state_dir.glob("*corrupt*"))
+
+
+@pytest.mark.injects_fault
+def test_an_unreadable_note_or_log_entry_costs_only_itself(agent, project, state_dir):
     agent.fail_fixes(3)
-    in_the_file(state_dir, "UPDATE conversations SET state = '{half a ro'")
-    assert "corrupt" in status(project, state_dir).stderr
-    assert refused(agent.edit())
-    assert json.loads(status(project, state_dir).stdout)["blocked"]
+    in_the_file(state_dir, "UPDATE notes SET value = '{half'")
+    in_the_file(state_dir, "UPDATE events SET at = 'noon' WHERE kind = 'notice'")
+    assert refused(agent.fail()) and "could not be read" in agent.person_heard[-1]
+    log = unstuck("log", "--json", "--state-dir", state_dir, cwd=project).stdout
+    kinds = {json.loads(line)["kind"] for line in log.splitlines()}
+    assert "blocked" in kinds and "notice" not in kinds
+
+
+def test_a_later_versions_fields_are_read_past_and_kept(agent, state_dir):
+    agent.fail_fixes(2)
+    ((row,),) = in_the_file(state_dir, "SELECT state FROM conversations")
+    state = {**json.loads(row), "later": 1}
+    (problem,) = state["problems"].values()
+    problem["later"] = 2
+    problem["fixes"][0].append("a seventh field")
+    in_the_file(state_dir, "UPDATE conversations SET state = ?", json.dumps(state))
+    assert "Blocked" in agent.fail_fixes(1)
+    ((row,),) = in_the_file(state_dir, "SELECT state FROM conversations")
+    state = json.loads(row)
+    assert [state["later"], *(each["later"] for each in state["problems"].values())] == [1, 2]
 
 
 def test_deleting_the_file_starts_afresh(agent, state_dir):
@@ -105,6 +144,7 @@ def test_deleting_the_file_starts_afresh(agent, state_dir):
     assert agent.edit() == ""
 
 
+@pytest.mark.injects_fault
 def test_a_running_proxy_stops_writing_once_a_newer_version_has(agent, state_dir):
     agent.fail()
     in_the_file(state_dir, f"PRAGMA user_version = {SCHEMA_VERSION + 1}")
@@ -114,6 +154,7 @@ def test_a_running_proxy_stops_writing_once_a_newer_version_has(agent, state_dir
 
 
 @pytest.mark.parametrize("fault", [lambda agent: disk_full(), read_only], ids=["full", "read-only"])
+@pytest.mark.injects_fault
 class TestWhenTheDiskFails:
     def test_calls_go_through_and_the_person_is_told_once(self, agent, fault):
         agent.fail()
@@ -123,16 +164,16 @@ class TestWhenTheDiskFails:
         (told,) = agent.person_heard
         assert "calls go through" in told and FILE_NAME in told
 
-    def test_a_known_block_holds_and_a_search_still_lifts_it(self, agent, fault):
+    def test_a_block_that_nobody_could_lift_is_not_enforced(self, agent, fault):
         agent.fail_fixes(3)
         with fault(agent):
-            held = agent.edit()
-            agent.search()
-            agent.confirm()
-            freed = agent.edit()
-        assert refused(held) and freed == ""
+            said, confirmation = agent.edit(), agent.confirm()
+        assert said == "" and "calls go through" in agent.person_heard[-1]
+        assert confirmation["is_error"] and "lifted" not in confirmation["message"]
+        assert refused(agent.edit())
 
 
+@pytest.mark.injects_fault
 def test_the_gate_counts_again_once_the_disk_has_room(agent, project, state_dir):
     agent.fail()
     with disk_full():
@@ -141,6 +182,7 @@ def test_the_gate_counts_again_once_the_disk_has_room(agent, project, state_dir)
     assert json.loads(status(project, state_dir).stdout)["blocked"]
 
 
+@pytest.mark.injects_fault
 def test_hooks_tell_the_person_once_though_each_is_a_new_process(new_agent, state_dir):
     state_dir.write_text("not a folder")
     hooks = [new_agent(conversation="chat", hook="claude") for _ in range(3)]
@@ -148,17 +190,19 @@ def test_hooks_tell_the_person_once_though_each_is_a_new_process(new_agent, stat
     assert [len(hook.person_heard) for hook in hooks] == [1, 0, 0]
 
 
-def test_a_bug_lets_calls_through_but_not_past_a_known_block(new_agent, monkeypatch, state_dir):
-    stuck, healthy = new_agent(conversation="a"), new_agent(conversation="b")
-    stuck.fail_fixes(3)
-    monkeypatch.setattr("unstuck.guard.guard.read_call", lambda *_: 1 / 0)
-    assert [healthy.edit(), healthy.fail()] == ["", ""]
-    assert refused(stuck.edit())
-    (told,) = healthy.person_heard
-    assert "ZeroDivisionError" in told
-    assert "ZeroDivisionError" in json.loads(status(stuck.project, state_dir).stdout)["faults"][0]
+@pytest.mark.injects_fault
+def test_a_bug_lets_the_call_through_and_saves_none_of_it(agent, monkeypatch, state_dir):
+    agent.fail_fixes(2)
+    agent.edit()
+    with monkeypatch.context() as patch:
+        patch.setattr("unstuck.gate.blocks.apply_thresholds", lambda *_: 1 / 0)
+        assert [agent.fail(), agent.edit()] == ["", ""]
+    (told,) = agent.person_heard
+    assert "ZeroDivisionError" in told and agent.attempts == 2
+    assert "ZeroDivisionError" in json.loads(status(agent.project, state_dir).stdout)["faults"][0]
 
 
+@pytest.mark.injects_fault
 def test_a_newer_versions_file_is_left_untouched(new_agent, project, state_dir):
     state_dir.mkdir()
     with contextlib.closing(sqlite3.connect(state_dir / FILE_NAME)) as newer:
@@ -226,12 +270,12 @@ def test_old_history_is_pruned(new_agent, state_dir, monkeypatch):
     agent.edit()
     assert (rows("conversations"), rows("events")) == (1, 0)
 
-    monkeypatch.setattr(records, "EVENTS_KEPT", 5)
+    monkeypatch.setattr(stored_log, "ENTRIES_KEPT", 5)
     for number in range(20):
         agent.search(f"query {number}")
     agent.clock.wait(minutes=61)
     agent.edit()
-    assert rows("events") == 5
+    assert rows("events") == rows("decisions") == 5
 
 
 def test_a_killed_proxy_no_longer_counts_as_running(new_agent, project, state_dir):

@@ -54,6 +54,6 @@ def test_findings_ignores_and_pauses_last(resume):
 
 def test_the_log_is_there(resume):
     store = resume("any").guard.store
-    with store.database.transaction():
-        kinds = [entry.kind for entry in store.entries("/projects/shop", None, 0, 100)]
+    with store.transaction():
+        kinds = [entry.kind for entry in store.log.entries("/projects/shop")]
     assert kinds.count("blocked") == 2 and {"lifted", "resolved"} <= set(kinds)

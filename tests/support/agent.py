@@ -53,6 +53,7 @@ class Agent:
         self.caller = Caller(str(project), conversation, hook)
         self.person_heard = []
         self.last_reply = None
+        self.decisions = []
 
     def call(self, tool, role, arguments, outcome):
         call = Call(tool, role, arguments, built_in=bool(self.caller.hook))
@@ -89,6 +90,7 @@ class Agent:
 
     def tool(self, name, **arguments):
         reply = self.guard.call_tool(self.caller, name, arguments)
+        self.decisions += reply.decisions
         return {**json.loads(reply.text), "is_error": reply.is_error}
 
     def report(self, signature="the save button does nothing", fix=None):
@@ -123,8 +125,23 @@ class Agent:
     def blocked(self):
         return self.tool("loop_status")["blocked"]
 
+    def reasons(self, kind):
+        """Of the decisions of that kind so far."""
+        return {decision.reason for decision in self.decisions if decision.kind == kind}
+
+    @property
+    def excuses(self):
+        """Why nothing was counted. It fails if something was."""
+        assert not self.reasons("failed fix")
+        return self.reasons("not counted")
+
+    @property
+    def kinds(self):
+        return {decision.kind for decision in self.decisions}
+
     def _heard(self, reply):
         self.last_reply = reply
+        self.decisions += reply.decisions
         if reply.for_person:
             self.person_heard.append(reply.for_person)
         return reply.refusal or reply.notice

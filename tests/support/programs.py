@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import faults
+
 ROOT = Path(__file__).parents[2]
 UNSTUCK = shutil.which("unstuck", path=sysconfig.get_path("scripts"))
 
@@ -22,4 +24,6 @@ def npm_program(name):
 def unstuck(*arguments, **options):
     """Run the installed command to its end."""
     options = {"capture_output": True, "encoding": "utf-8", "timeout": 60, **options}
-    return subprocess.run([UNSTUCK, *map(str, arguments)], **options)
+    result = subprocess.run([UNSTUCK, *map(str, arguments)], **options)
+    faults.look_in(result.stderr)
+    return result

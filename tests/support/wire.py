@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 
+from tests.support import faults
 from tests.support.programs import UNSTUCK
 
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
@@ -66,6 +67,7 @@ class Wire:
             self.close()
         finally:
             self.process.kill()
+            faults.look_in(self.stderr())
             print(self.stderr(), end="")  # pytest shows it if the test failed
             self._stderr.close()
 

@@ -6,9 +6,12 @@ Clients cut long text at the end, so every message puts what to do first and adv
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from unstuck.advice.similarity import SIMILAR, similarity
 from unstuck.calls import NOTICE_PREFIX, REFUSAL_PREFIX
+from unstuck.decisions import Wording
+from unstuck.gate.context import UnblockOptions
 from unstuck.gate.rules import Rules
-from unstuck.gate.state import Problem, WayOut
+from unstuck.gate.state import Problem
 from unstuck.recognize.text import one_line
 
 if TYPE_CHECKING:
@@ -21,7 +24,8 @@ _ERROR_WIDTH = 110
 
 REFUSED = f"{REFUSAL_PREFIX}: this call was not run."
 LIFTED = "The block is lifted. Base your next fix on what you found, not on what you tried before."
-
+RELEASED = "The user lifted the block. Edit and shell tools work again."
+RELEASED_FOR_PERSON = "unstuck: the block is lifted."
 
 _REASON_FOR_CAUSE = {
     "error": "Running it again will not change that. Read the error, then change something.",
@@ -55,8 +59,8 @@ def notice(text: str) -> str:
     return f"{NOTICE_PREFIX} {text}\n\n"
 
 
-def near_block(problem: Problem, rules: Rules, left: int, strategies: Sequence["Strategy"]) -> str:
-    if left > 1:
+def near_block(problem: Problem, rules: Rules, strategies: Sequence["Strategy"]) -> str:
+    if (left := problem.fixes_left(rules)) > 1:
         outlook = f"{left} more reach the limit."
     elif rules.mode == "warn":
         outlook = "Change your approach."
@@ -76,17 +80,21 @@ def near_block(problem: Problem, rules: Rules, left: int, strategies: Sequence["
 
 
 def block(
-    problem: Problem, others: int, rules: Rules, way: WayOut, strategies: Sequence["Strategy"]
+    problem: Problem,
+    others: int,
+    rules: Rules,
+    options: UnblockOptions,
+    strategies: Sequence["Strategy"],
 ) -> str:
     from unstuck.advice.diagnosis import diagnose
 
     also = f" (and {others} more in that output)" if others else ""
     stuck = f"{_count(problem)} for {named(problem)}{also}."
     if rules.mode == "warn":
-        head = f"{stuck} Warn mode, so nothing is refused. {_warn_step(problem, rules, way)}"
+        head = f"{stuck} Warn mode, so nothing is refused. {_warn_step(problem, rules, options)}"
     else:
         head = f"Blocked: {stuck} Edit and shell calls are now refused. "
-        head += next_step(problem, rules, way)
+        head += next_step(problem, rules, options)
     steps = ["Try instead:", *(f"- {strategy.action}" for strategy in strategies)]
     if problem.level(rules) == "CRITICAL":
         steps[0] = "To make that useful to them:"
@@ -98,7 +106,7 @@ def block(
     return _fit(BLOCK_LIMIT, [head, *_tried(problem)], extras, steps)
 
 
-def next_step(problem: Problem, rules: Rules, way: WayOut) -> str:
+def next_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
     assert problem.block
     if problem.level(rules) == "CRITICAL":
         return (
@@ -106,17 +114,17 @@ def next_step(problem: Problem, rules: Rules, way: WayOut) -> str:
             "they can lift it with `unstuck unblock`."
         )
     confirm = f'call confirm_search with error_signature "{problem.fingerprint}" and your findings'
-    if problem.block.searched and way.can_confirm:
+    if problem.block.searched and options.can_confirm:
         return f"Your search was seen. Now {confirm}."
-    search = f"To go on, {_search(problem, way)}"
-    if way.can_confirm:
+    search = f"To go on, {_search(problem, options)}"
+    if options.can_confirm:
         return f"{search}, then {confirm}."
     return f"{search}. If you can't search, ask the user to run `unstuck unblock`."
 
 
-def refusal(problem: Problem, others: int, rules: Rules, way: WayOut) -> str:
-    text = f"{REFUSED} Stuck on {named(problem)}. {next_step(problem, rules, way)}"
-    also = f" {others} more blocked: see loop_status." if others and way.can_confirm else ""
+def refusal(problem: Problem, others: int, rules: Rules, options: UnblockOptions) -> str:
+    text = f"{REFUSED} Stuck on {named(problem)}. {next_step(problem, rules, options)}"
+    also = f" {others} more blocked: see loop_status." if others and options.can_confirm else ""
     text += f" {_count(problem)} so far.{also} You can still read files."
     if problem.level(rules) == "CRITICAL":
         return f"{text}\n{summary_for_user(problem)}"
@@ -151,9 +159,11 @@ def retry_refusal(cause: str) -> str:
     )
 
 
-def edits_rejected(path: str) -> str:
-    advice = _REASON_FOR_CAUSE["rejected edit"]
-    return f"Three edits to {quoted(path[-120:], 120)} were rejected. {advice}"
+def advice(wording: Wording) -> str:
+    """The quotes share whatever room the rule's own words leave."""
+    room = NOTICE_LIMIT - len(notice(wording.template)) - 1
+    width = min(room // max(len(wording.quotes), 1), 200)
+    return wording.template.format(*(quoted(text, width) for text in wording.quotes))
 
 
 def release_refusal() -> str:
@@ -192,16 +202,16 @@ def _count(problem: Problem) -> str:
     return "1 failed fix" if problem.total() == 1 else f"{problem.total()} failed fixes"
 
 
-def _search(problem: Problem, way: WayOut) -> str:
+def _search(problem: Problem, options: UnblockOptions) -> str:
     assert problem.block
-    tool = f" with {one_line(way.search_tool, 64)}" if way.search_tool else ""
+    tool = f" with {one_line(options.search_tool, 64)}" if options.search_tool else ""
     return f"search the web{tool} for {quoted(problem.block.query, 120)}"
 
 
-def _warn_step(problem: Problem, rules: Rules, way: WayOut) -> str:
+def _warn_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
     if problem.level(rules) == "CRITICAL":
         return "Stop and tell the user what you tried (CRITICAL)."
-    return f"Before another fix, {_search(problem, way)}."
+    return f"Before another fix, {_search(problem, options)}."
 
 
 def _tried(problem: Problem, width: int = 115, shown: int = 4) -> list[str]:
@@ -217,8 +227,6 @@ def _tried(problem: Problem, width: int = 115, shown: int = 4) -> list[str]:
 
 def _flags(problem: Problem, compared: int = 10) -> list[str]:
     """For each fix, how it repeats an earlier one; empty if it doesn't."""
-    from unstuck.advice.fixes import SIMILAR, similarity
-
     flags = []
     first = max(len(problem.fixes) - compared, 0)
     for index, fix in enumerate(problem.fixes):

@@ -6,11 +6,26 @@ from typing import get_args
 
 from unstuck.advice.catalogue import CATALOGUE, Strategy
 from unstuck.gate.rules import Level
+from unstuck.gate.state import Problem
 from unstuck.recognize.errors.report import Category
 
-__all__ = ["Strategy", "choose_strategies"]
-
 _LEVELS = get_args(Level)
+
+
+def strategies_by_notice(problem: Problem) -> list[list[Strategy]]:
+    """What each notice about `problem` gave, oldest first. Each avoids those before it."""
+    shown, given = set(problem.strategies_shown), []
+    for notice in problem.notices:
+        given.append(
+            choose_strategies(problem.category, notice.level, blocked=notice.blocked, shown=shown)
+        )
+        shown.update(strategy.title for strategy in given[-1])
+    return given
+
+
+def titles_shown(problem: Problem) -> set[str]:
+    given = {strategy.title for each in strategies_by_notice(problem) for strategy in each}
+    return given | set(problem.strategies_shown)
 
 
 def choose_strategies(

@@ -5,15 +5,14 @@ import json
 import time
 
 import click
-from rich.console import Console
 
 from unstuck.cli.options import with_locations
 from unstuck.cli.screen import console, print_row
-from unstuck.cli.state import open_desk, pick, this_project
-from unstuck.cli.timeline import timeline_line
+from unstuck.cli.state import admin_actions, pick, this_project
+from unstuck.cli.timeline import timeline_lines
 from unstuck.guard.overview import timestamp
 from unstuck.settings.locations import Locations
-from unstuck.store.records import EVENTS_KEPT, Entry
+from unstuck.store.log import ENTRIES_KEPT, Entry
 
 _POLL_SECONDS = 0.3
 
@@ -25,7 +24,7 @@ _POLL_SECONDS = 0.3
 @click.option(
     "--lines",
     "-n",
-    type=click.IntRange(1, EVENTS_KEPT),
+    type=click.IntRange(1, ENTRIES_KEPT),
     default=200,
     show_default=True,
     help="How many of the latest entries.",
@@ -36,6 +35,8 @@ def log(
 ) -> None:
     """Show a timeline of this project, or of one FINGERPRINT.
 
+    A fix that was not counted is shown with the reason.
+
     \b
     Examples:
       unstuck log
@@ -43,38 +44,45 @@ def log(
       unstuck log --follow --json
     """
     screen = console()
-    with open_desk(locations) as desk, contextlib.suppress(KeyboardInterrupt):
+    with admin_actions(locations) as admin, contextlib.suppress(KeyboardInterrupt):
         project = this_project()
         if fingerprint is not None:
             fingerprint, _, project = pick(
-                fingerprint, desk.live_problems() + desk.logged_problems()
+                fingerprint, admin.live_errors() + admin.logged_errors()
             )[0]
-        entries = desk.entries(project.root, fingerprint, after=0, limit=lines)
+        entries = admin.entries(project.root, fingerprint, after=0, limit=lines)
         if not (entries or follow or as_json):
             screen.print("Nothing has happened in this project yet.")
         last = 0
         while True:
-            for entry in entries:
-                _print(screen, entry, as_json)
-                last = entry.id
+            if as_json:
+                for entry in entries:
+                    click.echo(json.dumps(_fields(entry)))
+            else:
+                for line in timeline_lines((_time_of(entry), entry) for entry in entries):
+                    print_row(screen, line)
+            last = entries[-1].id if entries else last
             if not follow:
                 return
             time.sleep(_POLL_SECONDS)
-            entries = desk.entries(project.root, fingerprint, after=last, limit=EVENTS_KEPT)
+            entries = admin.entries(project.root, fingerprint, after=last, limit=ENTRIES_KEPT)
 
 
-def _print(screen: Console, entry: Entry, as_json: bool) -> None:
-    if not as_json:
-        when = time.strftime("%m-%d %H:%M:%S", time.localtime(entry.at))
-        print_row(screen, timeline_line(when, entry.kind, entry.fingerprint, entry.detail))
-        return
+def _time_of(entry: Entry) -> str:
+    return time.strftime("%m-%d %H:%M:%S", time.localtime(entry.at))
+
+
+def _fields(entry: Entry) -> dict[str, object]:
     fields: dict[str, object] = {
         "time": timestamp(entry.at),
         "kind": entry.kind,
         "fingerprint": entry.fingerprint or None,
         "detail": entry.detail,
-        "conversation": entry.conversation,
+        "conversation": entry.conversation_id,
+        "rule": entry.rule or None,
+        "reason": entry.reason or None,
+        "client": entry.client or None,
     }
     if entry.kind.startswith("lifted"):
         fields["verified"] = entry.kind == "lifted"
-    click.echo(json.dumps(fields))
+    return fields

@@ -7,7 +7,7 @@ import time
 import click
 
 from unstuck.cli.options import with_locations
-from unstuck.cli.state import open_desk, pick, this_project
+from unstuck.cli.state import admin_actions, pick, this_project
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
 
@@ -27,12 +27,12 @@ def unblock(locations: Locations, fingerprint: str | None) -> None:
       unstuck unblock
       unstuck unblock 3f9a
     """
-    with open_desk(locations) as desk:
+    with admin_actions(locations) as admin:
         if fingerprint is None:
-            released = desk.release(this_project())
+            released = admin.unblock(this_project())
         else:
-            places = pick(fingerprint, desk.live_problems())
-            released = [p for each in places for p in desk.release(each.project, each.fingerprint)]
+            places = pick(fingerprint, admin.live_errors())
+            released = [p for each in places for p in admin.unblock(each.project, each.fingerprint)]
     for problem in released:
         _say("Unblocked", problem.fingerprint, problem.error)
     if not released:
@@ -55,21 +55,21 @@ def ignore(locations: Locations, fingerprint: str | None, listing: bool, undo: b
     """
     if listing == (fingerprint is not None) or (listing and undo):
         raise click.UsageError("Give either a FINGERPRINT or --list.")
-    with open_desk(locations) as desk:
-        ignored = desk.ignored(this_project())
+    with admin_actions(locations) as admin:
+        ignored = admin.ignored(this_project())
         if fingerprint is None:
             for each in ignored:
                 click.echo(f"{each.fingerprint}  {one_line(each.error, 60)}")
             if not ignored:
                 click.echo("Nothing is ignored here.")
         elif undo:
-            elsewhere = [each for project in desk.projects() for each in desk.ignored(project)]
+            elsewhere = [each for project in admin.projects() for each in admin.ignored(project)]
             for each in pick(fingerprint, ignored + elsewhere):
-                desk.stop_ignoring(each)
+                admin.stop_ignoring(each)
                 _say("Counting", each.fingerprint, each.error)
         else:
-            for each in pick(fingerprint, desk.live_problems() + desk.logged_problems()):
-                desk.ignore(each)
+            for each in pick(fingerprint, admin.live_errors() + admin.logged_errors()):
+                admin.ignore(each)
                 _say("Ignoring", each.fingerprint, each.error)
                 click.echo(f"To undo: unstuck ignore --undo {each.fingerprint}")
 
@@ -89,8 +89,8 @@ def pause(locations: Locations, duration: str) -> None:
       unstuck pause 1h30m
     """
     seconds = _seconds(duration)
-    with open_desk(locations) as desk:
-        until = desk.pause(this_project(), seconds)
+    with admin_actions(locations) as admin:
+        until = admin.pause(this_project(), seconds)
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(until))
     click.echo(f"Paused until {when}. To end the pause: unstuck resume")
 
@@ -104,8 +104,8 @@ def resume(locations: Locations) -> None:
     Example:
       unstuck resume
     """
-    with open_desk(locations) as desk:
-        was_paused = desk.resume(this_project())
+    with admin_actions(locations) as admin:
+        was_paused = admin.resume(this_project())
     click.echo("The gate is on again." if was_paused else "This project was not paused.")
 
 
@@ -125,8 +125,8 @@ def reset(locations: Locations, yes: bool) -> None:
     name = one_line(project.root, 500)
     if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
         click.confirm(f"Forget the history of {name}?", abort=True)
-    with open_desk(locations) as desk:
-        desk.reset(project)
+    with admin_actions(locations) as admin:
+        admin.reset(project)
     click.echo(f"Forgot the history of {name}.")
 
 

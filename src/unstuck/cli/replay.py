@@ -6,6 +6,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
+from itertools import groupby
 from typing import IO, Any, cast
 
 import click
@@ -16,7 +17,7 @@ from rich.text import Text
 
 from unstuck.cli.options import with_locations
 from unstuck.cli.screen import console, print_row
-from unstuck.cli.timeline import timeline_line
+from unstuck.cli.timeline import timeline_lines
 from unstuck.gate.rules import Rules
 from unstuck.recognize.text import one_line
 from unstuck.replay.files import read_runs
@@ -26,6 +27,7 @@ from unstuck.settings.locations import Locations
 from unstuck.settings.policy import check_policy
 
 _LONG_FILE_BYTES = 200_000
+_TIMELINE_FIELDS = ("kind", "fingerprint", "detail", "rule", "reason")
 
 
 @click.command()
@@ -81,8 +83,12 @@ def _fields(playback: Playback, messages: bool) -> dict[str, Any]:
         "id": playback.id,
         "first_block_step": playback.first_block_step,
         "first_refusal_step": playback.first_refusal_step,
+        "spoke_at": list(playback.messages),
         "steps": playback.steps,
-        "timeline": [moment._asdict() for moment in playback.timeline],
+        "timeline": [
+            {"step": step, **{name: getattr(decision, name) for name in _TIMELINE_FIELDS}}
+            for step, decision in playback.timeline
+        ],
     }
     return {**fields, "messages": playback.messages} if messages else fields
 
@@ -96,12 +102,11 @@ def _show(screen: Console, playback: Playback, messages: bool) -> None:
         verdict = ("not stopped", "green")
     title = (one_line(playback.id), "bold")
     screen.print(Text.assemble(title, f": {playback.steps} steps, ", verdict))
-    unread = dict(playback.messages) if messages else {}
-    for step, kind, fingerprint, detail in _without_repeated_refusals(playback.timeline):
-        print_row(screen, timeline_line(f"{step:>6}", kind, fingerprint, detail))
-        if kind not in ("failed fix", "failure"):
-            for line in unread.pop(step, "").strip().splitlines():
-                screen.print(Padding.indent(Text(one_line(line, 1500), "italic"), 8))
+    for step, moments in groupby(_without_repeated_refusals(playback.timeline), lambda m: m.step):
+        for row in timeline_lines((f"{step:>6}", moment.decision) for moment in moments):
+            print_row(screen, row)
+        for line in playback.messages.get(step, "").strip().splitlines() if messages else ():
+            screen.print(Padding.indent(Text(one_line(line, 1500), "italic"), 8))
     screen.print()
 
 
@@ -109,6 +114,7 @@ def _without_repeated_refusals(timeline: list[Moment]) -> Iterator[Moment]:
     """The recorded agent went on unaware, so only a block's first refusal is news."""
     refusing = False
     for moment in timeline:
-        if moment.kind != "escalated" and not (refusing and moment.kind == "refused"):
+        kind = moment.decision.kind
+        if kind != "escalated" and not (refusing and kind == "refused"):
             yield moment
-        refusing = moment.kind == "refused" or (refusing and moment.kind != "blocked")
+        refusing = kind == "refused" or (refusing and kind != "blocked")

@@ -6,21 +6,21 @@ from collections.abc import Iterator
 
 import click
 
-from unstuck.guard.desk import Desk, Known, StateError
+from unstuck.guard.admin import AdminActions, KnownError
 from unstuck.recognize.text import one_line
 from unstuck.settings import ConfigError
 from unstuck.settings.locations import Locations
 from unstuck.settings.policy import Policy, load_policy
-from unstuck.store import Store
+from unstuck.store import StateError, Store
 from unstuck.store.projects import Project, find_project
-from unstuck.store.records import HISTORY_SECONDS
+from unstuck.store.store import HISTORY_SECONDS
 
 STATE_ERROR_EXIT_CODE = 74  # EX_IOERR
 _CANDIDATES_LISTED = 20
 
 
 @contextlib.contextmanager
-def open_desk(locations: Locations, *, needs_config: bool = False) -> Iterator[Desk]:
+def admin_actions(locations: Locations, *, needs_config: bool = False) -> Iterator[AdminActions]:
     try:
         policy = load_policy(locations)
     except ConfigError as error:
@@ -31,20 +31,21 @@ def open_desk(locations: Locations, *, needs_config: bool = False) -> Iterator[D
         policy = Policy({"expire_after_minutes": HISTORY_SECONDS / 60})
     with contextlib.closing(Store(locations.state_dir)) as store:
         try:
-            yield Desk(store, policy)
+            yield AdminActions(store, policy)
         except StateError as error:
-            click.echo(f"unstuck: {error}", err=True)
+            if str(error) not in store.database.losses:
+                click.echo(f"unstuck: {error}", err=True)
             raise SystemExit(STATE_ERROR_EXIT_CODE) from None
         finally:
-            if store.database.set_aside:
-                click.echo(f"unstuck: {store.database.set_aside}", err=True)
+            for loss in store.database.losses:
+                click.echo(f"unstuck: {loss}", err=True)
 
 
 def this_project() -> Project:
     return find_project(os.getcwd())
 
 
-def pick(prefix: str, known: list[Known]) -> list[Known]:
+def pick(prefix: str, known: list[KnownError]) -> list[KnownError]:
     """The one fingerprint that starts with `prefix`: here if it is here, else wherever it is."""
     wanted = prefix.strip().lower()
     found = [each for each in known if wanted and each.fingerprint.startswith(wanted)]

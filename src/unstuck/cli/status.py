@@ -12,11 +12,11 @@ from rich.text import Text
 from unstuck.advice.messages import SHORT_FINGERPRINT
 from unstuck.cli.options import with_locations
 from unstuck.cli.screen import console, print_row
-from unstuck.cli.state import open_desk, this_project
+from unstuck.cli.state import admin_actions, this_project
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Problem
 from unstuck.guard import overview
-from unstuck.guard.desk import Desk
+from unstuck.guard.admin import AdminActions
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
 from unstuck.store.projects import Project
@@ -49,13 +49,13 @@ def status(locations: Locations, everywhere: bool, check: bool, as_json: bool) -
       unstuck status --all
       unstuck status --check || echo "the agent is blocked"
     """
-    with open_desk(locations, needs_config=True) as desk:
+    with admin_actions(locations, needs_config=True) as admin:
         here = this_project()
-        served = [Project(p.project, p.project) for p in desk.store.proxies.running()]
+        served = [Project(p.project, p.project) for p in admin.store.proxies.running()]
         others = {
-            p.root: p for p in [*served, *desk.projects()] if everywhere and p.root != here.root
+            p.root: p for p in [*served, *admin.projects()] if everywhere and p.root != here.root
         }
-        statuses = [_read(desk, project) for project in (here, *others.values())]
+        statuses = [_read(admin, project) for project in (here, *others.values())]
     statuses[1:] = [s for s in statuses[1:] if s.problems or s.faults or s.paused_until]
     if as_json:
         click.echo(json.dumps(_merged(statuses), indent=2))
@@ -67,21 +67,21 @@ def status(locations: Locations, everywhere: bool, check: bool, as_json: bool) -
         raise SystemExit(1)
 
 
-def _read(desk: Desk, project: Project) -> _Status:
-    with desk.visit(project) as visit:
-        names = visit.every_conversation()
-        problems = [problem for _, problem in overview.problems_of(visit, names)]
-        fields = overview.status_fields(visit, names)
-        fault = desk.store.latest_fault(project.root, visit.now - _FAULT_SHOWN_SECONDS)
+def _read(admin: AdminActions, project: Project) -> _Status:
+    with admin.transaction(project) as transaction:
+        conversation_ids = transaction.recent_conversations()
+        problems = [problem for _, problem in overview.problems_of(transaction, conversation_ids)]
+        fields = overview.status_fields(transaction, conversation_ids)
+        fault = admin.store.log.latest_fault(project.root, transaction.now - _FAULT_SHOWN_SECONDS)
     faults = [
         f"server {server}: {problem}"
-        for proxy in desk.store.proxies.running(project.root)
+        for proxy in admin.store.proxies.running(project.root)
         for server, problem in proxy.server_faults.items()
     ]
     if fault:
         faults.append(f"at {_clock(fault.at)}: {fault.detail}")
     faults = list(dict.fromkeys(faults))
-    return _Status(project, visit.rules, visit.paused_until, problems, fields, faults)
+    return _Status(project, transaction.rules, transaction.paused_until, problems, fields, faults)
 
 
 def _merged(statuses: list[_Status]) -> dict[str, Any]:

@@ -1,10 +1,16 @@
 """How the gate's decisions read in `log` and `replay`."""
 
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
 from rich.text import Text
 
 from unstuck.advice.messages import SHORT_FINGERPRINT
+from unstuck.decisions import Decision
 from unstuck.recognize.text import one_line
+from unstuck.store.log import Entry
 
+_ALIKE_SHOWN = 5
 _LABELS = {
     "lifted unverified": "lifted",
     "refused retry": "refused",
@@ -37,14 +43,32 @@ _STYLES = {
     "lifted": "green",
     "released": "green",
     "resolved": "green",
+    "not counted": "dim",
+    "advice": "yellow",
 }
 
 
-def timeline_line(when: str, kind: str, fingerprint: str, detail: str) -> Text:
+def timeline_lines(timeline: Iterable[tuple[str, Decision | Entry]]) -> Iterator[Text]:
+    """Takes each decision with its time or step. Of many alike at once, only a few are shown."""
+    for (when, kind, _), group in groupby(timeline, lambda at: (at[0], at[1].kind, at[1].reason)):
+        alike = [decision for _, decision in group]
+        for decision in alike[:_ALIKE_SHOWN]:
+            yield _line(when, kind, decision.fingerprint, _describe(decision))
+        if len(alike) > _ALIKE_SHOWN:
+            yield _line(when, kind, "", f"and {len(alike) - _ALIKE_SHOWN} more")
+
+
+def _describe(decision: Decision | Entry) -> str:
+    if decision.kind in ("not counted", "advice", "reminder"):
+        return ": ".join(filter(None, (decision.reason, decision.detail)))
+    return _DETAILS.get(decision.kind, "{}").format(decision.detail)
+
+
+def _line(when: str, kind: str, fingerprint: str, text: str) -> Text:
     label = _LABELS.get(kind, kind)
     return Text.assemble(
         (f"{when}  ", "dim"),
         (f"{label:<11}  ", _STYLES.get(label, "")),
         (f"{fingerprint[:SHORT_FINGERPRINT]:<{SHORT_FINGERPRINT}}  ", "dim"),
-        one_line(_DETAILS.get(kind, "{}").format(detail), 500),
+        one_line(text, 500),
     )

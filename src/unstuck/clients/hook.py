@@ -118,7 +118,7 @@ class _Gate:
 
     def _cannot_start(self, error: Exception) -> Reply:
         from unstuck.recognize.text import one_line
-        from unstuck.store.told import first_time
+        from unstuck.store.warn_once import first_time
 
         line = f"unstuck is off until this is fixed (`unstuck doctor` checks it): {error}"
         if first_time(self._locations.state_dir, f"{self.caller.conversation} {error}"):

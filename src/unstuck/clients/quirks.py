@@ -33,6 +33,15 @@ def quirks_of(mcp_name: str) -> ClientQuirks:
     return next(matches, ClientQuirks())
 
 
+@cache
+def client_named(mcp_name: str) -> str:
+    """The name that its hooks go by, if it is a known client."""
+    modules = load_all("quirks").items()
+    return next(
+        (name for name, each in modules if mcp_name in each.QUIRKS.mcp_names), mcp_name[:64]
+    )
+
+
 def conversation_variables(mcp_name: str) -> list[str]:
     """A client started from inside another inherits its variable, so a known one has its own."""
     candidates = [own] if (own := quirks_of(mcp_name)).mcp_names else _known().values()

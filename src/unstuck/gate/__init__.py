@@ -1,1 +1,1 @@
-"""The gate: one state machine, events in and decisions out. Pure: time is passed in."""
+"""Decides, and does nothing else: no I/O, no clock and no wording. `engine` is the way in."""

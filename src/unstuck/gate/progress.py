@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from unstuck.gate.changes import same_file
-from unstuck.gate.events import Change, Check
 from unstuck.gate.state import CheckRecord, Conversation, Problem, keep_recent, merged
+from unstuck.observe.observation import Change, Check
 from unstuck.recognize.errors.report import Error, Report
 
 _CHECKS_KEPT = 30
@@ -13,8 +15,9 @@ _FINGERPRINTS_KEPT = 500
 
 
 class Progress(NamedTuple):
-    made: bool = False
-    """Another problem is gone for the first time, or more tests pass than ever."""
+    another_is_gone: bool = False
+    """A problem has left the check's output for the first time."""
+    more_tests_pass: bool = False
     left_behind: frozenset[str] = frozenset()
     """The problems that were there before, and still are, while other tests got better."""
     in_fewer_places: frozenset[str] = frozenset()
@@ -25,7 +28,9 @@ def record_key(check: Check, *, partial: bool = False) -> str:
     return " ".join(check.identities) + _PARTIAL * partial
 
 
-def record_run(conversation: Conversation, check: Check, report: Report, as_of: int) -> Progress:
+def record_run(
+    conversation: Conversation, check: Check, report: Report, change_number: int
+) -> Progress:
     partial = report.summary is None and (check.filtered or report.partial)
     key = record_key(check, partial=partial)
     record = conversation.checks.get(key) or _first_record(conversation, report, partial)
@@ -35,7 +40,7 @@ def record_run(conversation: Conversation, check: Check, report: Report, as_of: 
     newly_gone = before - now - set(record.gone)
     more_pass = bool(before) and (report.passed or 0) > (record.most_passed or 0)
     tests_improved = more_pass or (bool(newly_gone) and record.shown_tests)
-    changes = conversation.changes_between(record.as_of, as_of)
+    changes = conversation.changes_between(record.change_number, change_number)
     lost_tests = record.shown_tests and any(change.drops_test for change in changes)
     fewest = record.fewest_places
     fewer = {e.fingerprint for e in report.errors if e.places < fewest.get(e.fingerprint, 0)}
@@ -46,15 +51,18 @@ def record_run(conversation: Conversation, check: Check, report: Report, as_of: 
     record.shown, record.shown_tests = sorted(now), any(error.test for error in report.errors)
     record.gone = [*record.gone, *sorted(newly_gone)][-_FINGERPRINTS_KEPT:]
     record.most_passed = max(report.passed or 0, record.most_passed or 0)
-    record.tests_run, record.as_of = tests_run(report), as_of
+    record.tests_run, record.change_number = tests_run(report), change_number
     if lost_tests and not more_pass:
         return Progress()
     left_behind = before & now if tests_improved else ()
-    return Progress(bool(newly_gone) or more_pass, frozenset(left_behind), frozenset(fewer))
+    return Progress(bool(newly_gone), more_pass, frozenset(left_behind), frozenset(fewer))
 
 
-def has_moved_on(problem: Problem, error: Error, fix: list[Change]) -> bool:
-    """A tool that stops at its first error shows work done place by place only as a move."""
+def record_move(problem: Problem, error: Error, fix: list[Change]) -> bool:
+    """Whether the error has left, for the first time, a file or function that `fix` changed.
+
+    A tool that stops at its first error shows work done place by place only as such a move.
+    """
     if not error.files or problem.test:
         return False
     changed = [file for file in problem.files if any(same_file(file, c.path) for c in fix)]
@@ -68,15 +76,13 @@ def has_moved_on(problem: Problem, error: Error, fix: list[Change]) -> bool:
 
 def _first_record(conversation: Conversation, report: Report, partial: bool) -> CheckRecord:
     """A new spelling of a check goes on from the last run that looks like the same one."""
-    record = CheckRecord()
     for key, other in reversed(conversation.checks.items()):
         comparable = other.tests_run == tests_run(report) and (
             key.endswith(_PARTIAL) or not partial
         )
         if comparable and any(error.fingerprint in other.shown for error in report.errors):
-            vars(record).update(vars(other), fewest_places=dict(other.fewest_places))
-            break
-    return record
+            return replace(other, fewest_places=dict(other.fewest_places))
+    return CheckRecord()
 
 
 def tests_run(report: Report) -> int | None:

@@ -1,23 +1,28 @@
 """What the gate remembers about one conversation.
 
-These are plain classes because importing `dataclasses` would slow every hook. The store saves
-their attributes by name, so a new attribute needs a default and an old one keeps its meaning.
+These records are the stored format, which a released proxy may be reading and writing too. A new
+field needs a default, and an old one keeps its stored name and meaning. The `array_like` records
+are read by position, so they take no new field: put it on the record that holds them.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from unstuck.gate.events import Change, FailureCause
+import msgspec
+from msgspec import Struct, field
+
 from unstuck.gate.rules import Level, Rules
+from unstuck.observe.observation import Change, FailureCause
 from unstuck.recognize.errors.report import Category
 
 NUDGE_AT = 3
 WARNING_AT = 5
 
 _Value = TypeVar("_Value")
+_Memory = TypeVar("_Memory", bound=Struct)
 
 
-class Fix(NamedTuple):
+class Fix(Struct, array_like=True, frozen=True):
     """One failed fix."""
 
     description: str
@@ -28,59 +33,11 @@ class Fix(NamedTuple):
     """It put back an earlier version."""
     before_search: bool = False
     """A search was confirmed after it, so it no longer counts towards `attempts`."""
-    as_of: int = 0
+    change_number: int = 0
     """How many changes had been made when it was reported."""
 
 
-class Problem:
-    def __init__(self, fingerprint: str = "") -> None:
-        self.fingerprint = fingerprint
-        self.error = ""
-        self.category: Category = "unknown"
-        self.toolchain = ""
-        self.test = ""
-        self.files: list[str] = []
-        self.site = ""
-        self.places_left: list[str] = []
-        """Files and functions that it has left once; leaving one again is no progress."""
-        self.check = ""
-        self.program = ""
-        self.shown_by: list[str] = []
-        """The identities of the checks whose passing resolves it."""
-        self.run_within: list[str] = []
-        """Those of wider checks, which resolve it by a passing summary."""
-        self.variants: list[str] = []
-        self.fixes: list[Fix] = []
-        self.files_changed: list[str] = []
-        self.seen_as_of = 0
-        """How many changes had been made when it was last seen."""
-        self.awaits_report = False
-        """The last sighting judged a fix, which the agent may yet report as well."""
-        self.can_stand_by = False
-        """A failing test or a lint finding, beside which other work can go on."""
-        self.background = False
-        self.touched_at = 0.0
-        self.block: Block | None = None
-        self.findings = ""
-        self.strategies_shown: list[str] = []
-
-    def total(self, session: str | None = None) -> int:
-        return _count(self.fixes, session)
-
-    def attempts(self, session: str | None = None) -> int:
-        return _count([fix for fix in self.fixes if not fix.before_search], session)
-
-    def level(self, rules: Rules, session: str | None = None) -> Level:
-        total = self.total(session)
-        if total >= rules.ask_user_after:
-            return "CRITICAL"
-        return "WARNING" if total >= WARNING_AT else "NUDGE" if total >= NUDGE_AT else "NONE"
-
-    def is_blocked(self, rules: Rules) -> bool:
-        return self.block is not None and self.block.enforced and rules.mode == "enforce"
-
-
-class Block(NamedTuple):
+class Block(Struct, array_like=True, frozen=True):
     since: float
     query: str
     """The search to suggest. Problems that one output blocked share it."""
@@ -93,72 +50,155 @@ class Block(NamedTuple):
     turned_down: bool = False
 
 
-class WayOut(NamedTuple):
-    """What an agent has for lifting a block."""
+class Notice(Struct, frozen=True):
+    """The agent was told about a problem. The strategies that it was given follow from this."""
 
-    search_tool: str = ""
-    can_confirm: bool = True
-
-
-class CheckRecord:
-    """The best that one check has done since it last passed."""
-
-    def __init__(self) -> None:
-        self.shown: list[str] = []
-        self.shown_tests = False
-        self.gone: list[str] = []
-        self.fewest_places: dict[str, int] = {}
-        self.most_passed: int | None = None
-        self.tests_run: int | None = None
-        self.as_of = 0
+    level: Level
+    blocked: bool
 
 
-class Retry(NamedTuple):
+class Problem(Struct):
+    """One error, followed from its first sighting until it is resolved or expires."""
+
+    fingerprint: str = ""
+    fingerprint_version: int = 1
+    rule: str = "same-error"
+    """The loop rule that last counted a fix against it."""
+
+    # What it is, as last seen.
+    error: str = ""
+    category: Category = "unknown"
+    toolchain: str = ""
+    test: str = ""
+    files: list[str] = []
+    site: str = ""
+    """The function that it is in."""
+    check: str = ""
+    program: str = ""
+    seen_at_change: int = field(default=0, name="seen_as_of")
+    """How many changes had been made when it was last seen."""
+    touched_at: float = 0.0
+
+    # What resolves it, and what counts as a fix for it.
+    shown_by: list[str] = []
+    """The identities of the checks that showed it. If one passes, the problem is resolved."""
+    wider_checks: list[str] = field(default_factory=list, name="run_within")
+    """Broader commands that include its test, such as `pytest` for `pytest a.py::t`."""
+    spellings: list[str] = field(default_factory=list, name="variants")
+    """The ways in which a failing install has been typed."""
+    places_left: list[str] = []
+    """Files and functions that it has left once; leaving one again is no progress."""
+    may_become_background: bool = field(default=False, name="can_stand_by")
+    """It is a failing test or a lint finding, beside which other work can go on."""
+    background: bool = False
+    awaits_report: bool = False
+    """The last sighting judged a fix, which the agent may yet report as well."""
+    files_changed: list[str] = []
+
+    # Only `blocks` writes these.
+    fixes: list[Fix] = []
+    block: Block | None = None
+    findings: str = ""
+    notices: list[Notice] = []
+    strategies_shown: list[str] = []
+    """The titles that a proxy of the first release has shown. It records no `notices`."""
+
+    def total(self, session: str | None = None) -> int:
+        return _count(self.fixes, session)
+
+    def attempts(self, session: str | None = None) -> int:
+        return _count([fix for fix in self.fixes if not fix.before_search], session)
+
+    def fixes_left(self, rules: Rules) -> int:
+        return min(rules.max_attempts - self.attempts(), rules.ask_user_after - self.total())
+
+    def level(self, rules: Rules, session: str | None = None) -> Level:
+        total = self.total(session)
+        if total >= rules.ask_user_after:
+            return "CRITICAL"
+        return "WARNING" if total >= WARNING_AT else "NUDGE" if total >= NUDGE_AT else "NONE"
+
+    def is_blocked(self, rules: Rules) -> bool:
+        return self.block is not None and self.block.enforced and rules.mode == "enforce"
+
+
+class CheckRecord(Struct):
+    """A failing check's last run, and the best that it has done since it last passed."""
+
+    shown: list[str] = []
+    """The fingerprints in its last output."""
+    shown_tests: bool = False
+    gone: list[str] = []
+    """The fingerprints that have left its output once."""
+    fewest_places: dict[str, int] = {}
+    most_passed: int | None = None
+    tests_run: int | None = None
+    change_number: int = field(default=0, name="as_of")
+
+
+class Retry(Struct, array_like=True, frozen=True):
     failure: str
     cause: FailureCause
     times: int
     at: float
 
 
-class FileRecord(NamedTuple):
+class FileRecord(Struct, array_like=True, frozen=True):
     created: bool
     """The agent wrote it from nothing in this conversation."""
     content: str = ""
     run_directly: bool = False
 
 
-class Conversation:
-    def __init__(self) -> None:
-        self.problems: dict[str, Problem] = {}
-        self.checks: dict[str, CheckRecord] = {}
-        self.changes: list[Change] = []
-        """The latest ones."""
-        self.change_count = 0
-        self.files: dict[str, FileRecord] = {}
-        self.at_baseline = False
-        self.retries: dict[str, Retry] = {}
-        self.rejected_edits: dict[str, list[str]] = {}
-        self.refusals_in_a_row = 0
-        self.refused_ids: list[str] = []
-        self.active = False
-        """It has done more than search, so the gate knows it."""
-        self.hooked = False
-        self.search_tool = ""
-        """One that a hook has shown."""
-        self.reminded: list[str] = []
+class Conversation(Struct):
+    problems: dict[str, Problem] = {}
+    checks: dict[str, CheckRecord] = {}
+    changes: list[Change] = []
+    """The latest changes."""
+    change_count: int = 0
+    reverted_at_change: int = 0
+    """How many changes had been made when work was last reverted."""
+    stashed: bool = field(default=False, name="at_baseline")
+    files: dict[str, FileRecord] = {}
+    retries: dict[str, Retry] = {}
+    rejected_edits: dict[str, list[str]] = {}
+    refusals_in_a_row: int = 0
+    refused_ids: list[str] = []
+    active: bool = False
+    """It has done more than search, so the gate knows it."""
+    hooked: bool = False
+    search_tool: str = ""
+    """A search tool that a hook has shown."""
+    reminded: list[str] = []
+    """The problems whose lessons it has been told."""
+    advised: list[str] = []
+    """The subjects on which it has had advice."""
+    loops: dict[str, Any] = {}
+    """Each loop rule's own memory, by the rule's name."""
 
     def changes_between(self, start: int, end: int) -> list[Change]:
         forgotten = self.change_count - len(self.changes)
         return self.changes[max(start - forgotten, 0) : max(end - forgotten, 0)]
 
-    def held_problems(self) -> list[Problem]:
-        """Those that reached a block, the worst first."""
-        held = [(p, p.block.leader) for p in self.problems.values() if p.block]
-        held.sort(key=lambda item: (-item[0].total(), item[0].fingerprint != item[1]))
-        return [problem for problem, _ in held]
+    def stuck_problems(self) -> list[Problem]:
+        """The problems that have reached a block, enforced or not, the worst first."""
+        stuck = [(p, p.block.leader) for p in self.problems.values() if p.block]
+        stuck.sort(key=lambda item: (-item[0].total(), item[0].fingerprint != item[1]))
+        return [problem for problem, _ in stuck]
 
     def blocked_problems(self, rules: Rules) -> list[Problem]:
-        return [problem for problem in self.held_problems() if problem.is_blocked(rules)]
+        return [problem for problem in self.stuck_problems() if problem.is_blocked(rules)]
+
+    def memory(self, rule: str, kind: type[_Memory]) -> _Memory:
+        """A loop rule's own record, which it may change in place."""
+        memory = self.loops.get(rule, {})
+        if not isinstance(memory, kind):
+            try:
+                memory = msgspec.convert(memory, kind)
+            except msgspec.ValidationError:  # another version keeps it in another shape
+                memory = kind()
+            self.loops[rule] = memory
+        return memory
 
 
 def keep_recent(table: dict[str, _Value], key: str, value: _Value, limit: int) -> _Value:

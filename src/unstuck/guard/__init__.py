@@ -1,8 +1,10 @@
 """The one guard behind every door.
 
-The proxy, the hooks and replay all hand it calls and outcomes. For each, in one transaction:
+The proxy, the hooks and replay all hand it calls and outcomes. It takes each down this path once:
 
-    recognize/ reads the call ─▶ `observing` makes events ─▶ gate/ decides ─▶ `replies` words it
+    observe/ reads it ─▶ [ gate/ decides ─▶ store/ records ] ─▶ advice/ words it
+
+Only the part in brackets holds the state file's write lock.
 """
 
 from unstuck.guard.guard import Guard, open_guard

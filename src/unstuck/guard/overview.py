@@ -6,7 +6,7 @@ from typing import Any
 
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Problem
-from unstuck.guard.visit import Visit
+from unstuck.guard.transaction import ProjectTransaction
 
 
 def problem_fields(problem: Problem, rules: Rules) -> dict[str, Any]:
@@ -25,23 +25,31 @@ def problem_fields(problem: Problem, rules: Rules) -> dict[str, Any]:
     return fields
 
 
-def problems_of(visit: Visit, names: Iterable[str]) -> list[tuple[str, Problem]]:
-    """Each with its conversation's name, the most repeated first."""
-    found = [(name, p) for name in names for p in visit.conversation(name).problems.values()]
+def problems_of(
+    transaction: ProjectTransaction, conversation_ids: Iterable[str]
+) -> list[tuple[str, Problem]]:
+    """Each with its conversation's id, the most repeated first."""
+    found = [
+        (conversation_id, p)
+        for conversation_id in conversation_ids
+        for p in transaction.conversation(conversation_id).problems.values()
+    ]
     return sorted(
         found, key=lambda item: (-item[1].total(), not item[1].block, -item[1].touched_at)
     )
 
 
-def status_fields(visit: Visit, names: Iterable[str]) -> dict[str, Any]:
+def status_fields(
+    transaction: ProjectTransaction, conversation_ids: Iterable[str]
+) -> dict[str, Any]:
     problems = [
-        {**problem_fields(problem, visit.rules), "conversation": name}
-        for name, problem in problems_of(visit, names)
+        {**problem_fields(problem, transaction.rules), "conversation": conversation_id}
+        for conversation_id, problem in problems_of(transaction, conversation_ids)
     ]
     return {
         "problems": problems,
         "blocked": any(problem["blocked"] for problem in problems),
-        "mode": "paused" if visit.paused_until else visit.rules.mode,
+        "mode": "paused" if transaction.paused_until else transaction.rules.mode,
     }
 
 

@@ -5,7 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from unstuck.calls import Call, Caller, Outcome, Role
-from unstuck.clients.quirks import call_id_keys, conversation_keys, conversation_variables
+from unstuck.clients.quirks import (
+    call_id_keys,
+    client_named,
+    conversation_keys,
+    conversation_variables,
+)
 from unstuck.guard import Guard
 from unstuck.guard.tools import INSTRUCTIONS, TOOL_NAMES
 from unstuck.proxy.catalog import Entry
@@ -125,7 +130,8 @@ class Gatekeeper:
     def _caller(self, request: Request) -> Caller:
         named = [text_at(request.meta, key) for key in conversation_keys()]
         inherited = map(os.environ.get, conversation_variables(self._client.name))
-        return Caller(self._directory, next(filter(None, [*named, *inherited]), ""))
+        conversation = next(filter(None, [*named, *inherited]), "")
+        return Caller(self._directory, conversation, client=client_named(self._client.name))
 
 
 def _role(listed_name: str, entry: Entry, arguments: Json | None) -> Role:

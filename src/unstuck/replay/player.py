@@ -3,12 +3,12 @@
 import contextlib
 from typing import NamedTuple
 
-from unstuck.calls import Caller
+from unstuck.calls import Caller, Reply
+from unstuck.decisions import Decision
 from unstuck.gate.rules import Rules
 from unstuck.guard import Guard
-from unstuck.replay.runs import Prompt, Run
+from unstuck.replay.runs import Exchange, Prompt, Run
 from unstuck.settings.policy import Policy
-from unstuck.store.records import EVENTS_KEPT
 
 # Runs carry no times. At this pace a held retry is free again after a dozen other steps.
 _SECONDS_PER_STEP = 5
@@ -20,9 +20,7 @@ class Moment(NamedTuple):
     """One thing that the gate decided."""
 
     step: int
-    kind: str
-    fingerprint: str
-    detail: str
+    decision: Decision
 
 
 class Playback(NamedTuple):
@@ -33,7 +31,7 @@ class Playback(NamedTuple):
     """What the model would have read, by step."""
 
     def first(self, *kinds: str) -> int | None:
-        return next((moment.step for moment in self.timeline if moment.kind in kinds), None)
+        return next((step for step, decision in self.timeline if decision.kind in kinds), None)
 
     @property
     def first_block_step(self) -> int | None:
@@ -51,22 +49,24 @@ class Playback(NamedTuple):
 def play(run: Run, rules: Rules) -> Playback:
     """The recorded agent never saw a refusal and went on, so refused steps are still observed."""
     policy = Policy(rules._replace(mode="enforce")._asdict())
-    step, messages = 0, {}
+    step = 0
+    timeline: list[Moment] = []
+    messages: dict[int, str] = {}
     with contextlib.closing(Guard(None, lambda: policy, lambda: step * _SECONDS_PER_STEP)) as guard:
         for item in run.items:
-            if isinstance(item, Prompt):
-                guard.user_said(_CALLER, item.text)
-                continue
-            call = item.call._replace(id="")
-            refusal = guard.before(_CALLER, call).refusal
-            notice = guard.after(_CALLER, call._replace(id=str(step)), item.outcome).notice
-            if refusal or notice:
-                messages[step] = refusal or notice
-            step += 1
-        with guard.store.database.transaction(writes=False):
-            entries = guard.store.entries(None, None, after=0, limit=EVENTS_KEPT)
-    timeline = [
-        Moment(round(entry.at / _SECONDS_PER_STEP), entry.kind, entry.fingerprint, entry.detail)
-        for entry in entries
-    ]
+            replies = _replies(guard, item, step)
+            timeline += [Moment(step, each) for reply in replies for each in reply.decisions]
+            if said := next(filter(None, (r.refusal or r.notice for r in replies)), ""):
+                # A message that is no step shares the number of the call that follows it.
+                messages[step] = messages.get(step, "") + said
+            step += isinstance(item, Exchange) or item.is_step
     return Playback(run.id, step, timeline, messages)
+
+
+def _replies(guard: Guard, item: Exchange | Prompt, step: int) -> list[Reply]:
+    if isinstance(item, Prompt):
+        return [guard.user_said(_CALLER, item.text)]
+    return [
+        guard.before(_CALLER, item.call._replace(id="")),
+        guard.after(_CALLER, item.call._replace(id=str(step)), item.outcome),
+    ]

@@ -9,6 +9,7 @@ from unstuck.replay.runs import Exchange, Prompt, RecordingError, Run
 
 _STILL_RUNNING = re.compile(r"\[Process running with session ID (\d+)\]\n?")
 _LEFT_OUT = "[omitted]"
+_ROLES = (*get_args(Role), "user")
 
 _FIELD_TYPES: dict[str, tuple[type, str]] = {
     "tool": (str, "a string"),
@@ -33,20 +34,32 @@ def read_run(line: int, record: dict[str, Any]) -> Run:
 def _fault(step: Any) -> str:
     if not isinstance(step, dict):
         return "should be an object"
-    if step.get("role") not in get_args(Role):
-        return f"`role` should be one of {', '.join(get_args(Role))}"
+    if step.get("role") not in _ROLES:
+        return f"`role` should be one of {', '.join(_ROLES)}"
     for name, (expected, described) in _FIELD_TYPES.items():
         if not isinstance(step.get(name), expected | None):
             return f"`{name}` should be {described}, or null"
+    if step["role"] == "user" and not isinstance(_message(step), str):
+        return "`arguments.text` should be a string"
     return ""
 
 
+def _message(step: dict[str, Any]) -> Any:
+    return (step.get("arguments") or {}).get("text", "")
+
+
 def _items(steps: list[dict[str, Any]]) -> Iterator[Exchange | Prompt]:
-    turn = 0
+    turn, follows_a_message = 0, False
     for index, step in enumerate(steps):
-        if (step.get("turn") or 0) > turn:
-            turn = step["turn"]
+        begins_a_turn = (step.get("turn") or 0) > turn
+        turn = max(turn, step.get("turn") or 0)
+        if step["role"] == "user":
+            follows_a_message = True
+            yield Prompt(_message(step), is_step=True)
+            continue
+        if begins_a_turn and not follows_a_message:
             yield Prompt("")
+        follows_a_message = False
         call = Call(step.get("tool") or "", step["role"], step.get("arguments") or {}, True)
         yield Exchange(call, _outcome(index, step))
 

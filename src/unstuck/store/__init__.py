@@ -1,6 +1,6 @@
 """State on disk, shared by every proxy and hook of a user. Callers redact before they store."""
 
-from unstuck.store.database import check_state
-from unstuck.store.records import Store
+from unstuck.store.database import StateError, check_state
+from unstuck.store.store import Store
 
-__all__ = ["Store", "check_state"]
+__all__ = ["StateError", "Store", "check_state"]

@@ -1,8 +1,4 @@
-"""The SQLite file: opening it, its schema, and surviving its faults.
-
-Nothing here raises because of the disk. A failed statement gives no rows and sets `fault`, which
-the caller looks at once its transaction is over.
-"""
+"""The SQLite file: its schema, opening it, and transactions. Any fault raises `StateError`."""
 
 import contextlib
 import os
@@ -11,8 +7,14 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 FILE_NAME = "state.db"
 SCHEMA_VERSION = 1
+"""Raising it switches off every older proxy that is running, so add to `_ADDITIONS` instead."""
+
+UNREADABLE = (ValueError, TypeError, RecursionError, msgspec.ValidationError)
+"""What decoding a damaged row may raise."""
 
 _WAIT_SECONDS = 10.0
 _WAIT_SECONDS_AFTER_A_FAULT = 0.2
@@ -29,6 +31,18 @@ _SCHEMA = (
         PRIMARY KEY (topic, scope, key)) WITHOUT ROWID""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
+_ADDITIONS = (
+    """CREATE TABLE IF NOT EXISTS decisions (
+        event_id INTEGER PRIMARY KEY, rule TEXT, reason TEXT, client TEXT)""",
+    """CREATE TRIGGER IF NOT EXISTS forget_decision AFTER DELETE ON events
+        BEGIN DELETE FROM decisions WHERE event_id = old.id; END""",
+)
+
+_Value = str | float | None
+
+
+class StateError(Exception):
+    """The state file can't be used. The message says why, and what to do."""
 
 
 class _NewerSchemaError(Exception):
@@ -37,59 +51,44 @@ class _NewerSchemaError(Exception):
 
 class Database:
     def __init__(self, state_dir: str | None) -> None:
-        """With no folder, the state lives and dies with the process."""
         self.path = os.path.join(state_dir, FILE_NAME) if state_dir else ":memory:"
-        self.fault = ""
-        """Why the last transaction was not saved."""
-        self.set_aside = ""
-        """What to tell the person about a corrupt file, until someone has."""
-        self.generation = 0
-        """Goes up when a corrupt file is replaced by a new one."""
+        self.losses: list[str] = []
+        """What was found damaged and was given up, until someone has told the person."""
         self._on_disk = bool(state_dir)
         self._connection: sqlite3.Connection | None = None
         self._file_id: int | None = None
-        self._corrupt = False
+        self._last_failed = False
+        self._unreadable_rows: dict[tuple[str, tuple[_Value, ...]], str] = {}
 
     @contextlib.contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[None]:
-        had_fault, self.fault = bool(self.fault), ""
-        self._connect(_WAIT_SECONDS_AFTER_A_FAULT if had_fault else _WAIT_SECONDS)
-        if had_fault:
-            self._wait_up_to(_WAIT_SECONDS_AFTER_A_FAULT)
-        self.run("BEGIN IMMEDIATE" if writes else "BEGIN")
-        for (version,) in self.run("SELECT * FROM pragma_user_version"):
-            if version > SCHEMA_VERSION:  # a newer unstuck has migrated it while we ran
-                self._note(_NewerSchemaError(version))
-                self.close()
         try:
-            yield
-            if not self.fault:
-                self.run("COMMIT")
-        finally:
-            if self._connection and self._connection.in_transaction:
-                self.run("ROLLBACK")
-            if self._corrupt:
-                self._move_aside()
-            if had_fault:
-                self._wait_up_to(_WAIT_SECONDS)
-
-    def run(self, statement: str, *values: str | float | None) -> list[Any]:
-        """Run one statement and return its rows. After a fault, only reads are still tried."""
-        if self._connection is None or (self.fault and not statement.startswith(("SEL", "ROLL"))):
-            return []
-        try:
+            connection = self._begin(writes)
             try:
-                return self._connection.execute(statement, values).fetchall()
-            except UnicodeEncodeError:  # a lone surrogate in a path or an id
-                return self._connection.execute(statement, [*map(_escaped, values)]).fetchall()
-        except sqlite3.Error as error:
-            self._note(error)
-            return []
+                yield
+                if writes:
+                    self._drop_unreadable_rows()
+                connection.execute("COMMIT")
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+        except (sqlite3.Error, _NewerSchemaError) as error:
+            raise self._give_up(error) from error
+        if writes and self._last_failed:
+            self._last_failed = False
+            connection.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000:.0f}")
 
-    def report_corruption(self, cause: Exception) -> None:
-        """For damage that SQLite can't see."""
-        self._note(cause)
-        self._corrupt = True
+    def run(self, statement: str, *values: _Value) -> list[Any]:
+        """Run one statement of a transaction, and return its rows."""
+        assert self._connection
+        try:
+            return self._connection.execute(statement, values).fetchall()
+        except UnicodeEncodeError:  # a lone surrogate in a path or an id
+            return self._connection.execute(statement, [*map(_escaped, values)]).fetchall()
+
+    def discard_row(self, description: str, table_and_condition: str, *values: _Value) -> None:
+        """Have a row that can't be decoded deleted, by the next transaction that writes."""
+        self._unreadable_rows[table_and_condition, values] = description
 
     def close(self) -> None:
         if self._connection:
@@ -97,54 +96,60 @@ class Database:
                 self._connection.close()
             self._connection = None
 
-    def _wait_up_to(self, seconds: float) -> None:
-        if self._connection:
-            self._connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
-
-    def _note(self, error: Exception) -> None:
-        self._corrupt |= is_corruption(error)
-        self.fault = self.fault or describe_fault(self.path, error)
-
-    def _connect(self, wait: float) -> None:
+    def _begin(self, writes: bool) -> sqlite3.Connection:
         if self._connection and self._on_disk and _file_id(self.path) != self._file_id:
-            self.close()
-            self.generation += self._was_moved_aside()
-        for _ in range(2):
-            if self._connection:
-                return
-            try:
-                self._open(wait)
-            except (sqlite3.Error, OSError, _NewerSchemaError) as error:
-                self.close()
-                self._note(error)
-                if not (self._corrupt and self._move_aside()):
-                    return
-                self.fault = ""
+            self.close()  # it was deleted or moved aside
+        try:
+            connection = self._connection or self._open()
+        except sqlite3.Error as error:
+            if not (is_corruption(error) and self._move_aside()):
+                raise
+            connection = self._open()
+        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        schema_version(connection)  # a newer unstuck may have migrated it while this one ran
+        return connection
 
-    def _open(self, wait: float) -> None:
+    def _open(self) -> sqlite3.Connection:
         if self._on_disk:
-            os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
-            # SQLite would create it readable by everyone, and copies its mode to the WAL.
-            with contextlib.suppress(FileExistsError):
-                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            try:
+                os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+                # SQLite would create it readable by everyone, and copies its mode to the WAL.
+                with contextlib.suppress(FileExistsError):
+                    os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            except OSError as error:
+                raise self._give_up(error) from error
             self._file_id = _file_id(self.path)
-        self._connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None)
-        if schema_version(self._connection) == 0:
-            _create(self._connection, wait)
+        wait = _WAIT_SECONDS_AFTER_A_FAULT if self._last_failed else _WAIT_SECONDS
+        connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None)
+        self._connection = connection
+        connection.text_factory = lambda text: text.decode(errors="replace")
+        if schema_version(connection) == 0:
+            _create(connection, wait)
         # In WAL mode this loses nothing when a process is killed, and saves a sync per call.
-        self._connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        for statement in _ADDITIONS:
+            connection.execute(statement)
+        return connection
 
-    def _was_moved_aside(self) -> bool:
-        """Rather than deleted, by someone who wants a fresh start."""
-        with contextlib.suppress(OSError), os.scandir(os.path.dirname(self.path)) as entries:
-            return any(_file_id(entry.path) == self._file_id for entry in entries)
-        return False
+    def _drop_unreadable_rows(self) -> None:
+        while self._unreadable_rows:
+            (table_and_condition, values), description = self._unreadable_rows.popitem()
+            self.run(f"DELETE FROM {table_and_condition}", *values)
+            self.losses.append(f"{description} could not be read, and will start afresh.")
+
+    def _give_up(self, error: Exception) -> StateError:
+        self.close()
+        self._last_failed = True
+        if is_corruption(error) and self._move_aside():
+            return StateError(self.losses[-1])
+        return StateError(describe_fault(self.path, error))
 
     def _move_aside(self) -> bool:
         self.close()
-        self._corrupt = False
-        self.generation += 1
-        if _file_id(self.path) != self._file_id:  # another process got there first
+        if _file_id(self.path) != self._file_id:
+            self.losses.append(
+                "the state file was corrupt, and another process has moved it aside."
+            )
             return True
         aside = f"{self.path}.corrupt-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
         try:
@@ -153,7 +158,9 @@ class Database:
                     os.rename(self.path + suffix, aside + suffix)
         except OSError:
             return False
-        self.set_aside = f"the state file was corrupt. It is now {aside}, and counts start afresh."
+        self.losses.append(
+            f"the state file was corrupt. It is now {aside}, and counts start afresh."
+        )
         return True
 
 
@@ -226,5 +233,5 @@ def _file_id(path: str) -> int | None:
         return None
 
 
-def _escaped(value: str | float | None) -> str | float | None:
+def _escaped(value: _Value) -> _Value:
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

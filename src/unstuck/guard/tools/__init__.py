@@ -4,6 +4,9 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from unstuck.calls import Call, Caller
+from unstuck.decisions import Decision
+from unstuck.guard.pipeline import Pipeline
 from unstuck.guard.tools import confirming, reporting, unloop
 from unstuck.guard.tools.answers import Answer
 from unstuck.guard.tools.definitions import (
@@ -13,7 +16,8 @@ from unstuck.guard.tools.definitions import (
     checked_arguments,
     listed_tools,
 )
-from unstuck.guard.visit import Visit
+from unstuck.observe.requests import keys_of
+from unstuck.observe.statements import observe_signature
 
 __all__ = ["INSTRUCTIONS", "OUT_OF_ORDER", "TOOL_NAMES", "ToolReply", "listed_tools", "run_tool"]
 
@@ -22,6 +26,7 @@ class ToolReply(NamedTuple):
     text: str
     is_error: bool = False
     for_person: str = ""
+    decisions: tuple[Decision, ...] = ()
 
 
 _HANDLERS: dict[str, Callable[..., Answer]] = {
@@ -34,6 +39,7 @@ _HANDLERS: dict[str, Callable[..., Answer]] = {
     "check_loop_status": unloop.check_loop_status,
     "resolve_loop": unloop.resolve_loop,
 }
+_SIGNATURE_ARGUMENTS = ("error_signature", "error_message")
 
 
 def _as_text(fields: dict[str, Any]) -> str:
@@ -46,11 +52,18 @@ OUT_OF_ORDER = ToolReply(
 )
 
 
-def run_tool(visit: Visit, conversation: str, tool: str, arguments: Any) -> ToolReply:
+def run_tool(
+    pipeline: Pipeline, caller: Caller, tool: str, arguments: Any, call_id: str
+) -> ToolReply:
     try:
         checked = checked_arguments(tool, arguments)
     except ArgumentError as error:
         return ToolReply(_as_text({"message": f"{tool}: {error}. Nothing was changed."}), True)
-    answer = _HANDLERS[tool](visit, conversation, **checked)
-    text = _as_text(answer.fields)
-    return ToolReply(text, answer.is_error, answer.for_person)
+    for name in checked.keys() & _SIGNATURE_ARGUMENTS:
+        checked[name] = observe_signature(checked[name])
+    call = Call(tool, "other", arguments or {}, id=call_id)
+    with pipeline.transaction(caller, call, keys_of(call)) as (transaction, trail):
+        answer = _HANDLERS[tool](transaction, trail.claimant.conversation, **checked)
+        trail.mark_counted()
+    decisions = tuple(transaction.decisions)
+    return ToolReply(_as_text(answer.fields), answer.is_error, answer.for_person, decisions)

@@ -4,46 +4,52 @@ from collections.abc import Sequence
 from typing import Any
 
 from unstuck.advice import messages
-from unstuck.gate import ladder
-from unstuck.gate.events import Confirmed, Decision
+from unstuck.gate import searches
+from unstuck.gate.matching import problems_meant
 from unstuck.gate.state import Problem
-from unstuck.guard.tools.answers import Answer, fit_to_store
-from unstuck.guard.tools.matching import matches
-from unstuck.guard.visit import Visit
+from unstuck.guard.tools.answers import Answer
+from unstuck.guard.transaction import ProjectTransaction
+from unstuck.observe.observation import SearchConfirmation, Signature
+from unstuck.observe.statements import storable
 
 _CANDIDATES_LISTED = 10
 
 
-def confirm_search(visit: Visit, name: str, error_signature: str, findings_summary: str) -> Answer:
-    findings = fit_to_store(findings_summary, 500)
-    names = visit.reach_of(name)
-    problems = [p for each in names for p in visit.conversation(each).problems.values()]
-    held = [problem for problem in problems if problem.block]
-    meant = matches(error_signature, problems)
-    if not held:
+def confirm_search(
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    error_signature: Signature,
+    findings_summary: str,
+) -> Answer:
+    findings = storable(findings_summary, 500)
+    conversation_ids = transaction.reach_of(conversation_id)
+    problems = [
+        p for each in conversation_ids for p in transaction.conversation(each).problems.values()
+    ]
+    stuck = [problem for problem in problems if problem.block]
+    meant = problems_meant(error_signature, problems)
+    if not stuck:
         if meant:
-            visit.memorise(meant[0], findings=findings)
+            transaction.learn(meant[0], findings=findings)
         return _answer("Nothing is blocked, so there is nothing to confirm.")
-    candidates = [problem for problem in meant if problem.block] or held
+    candidates = [problem for problem in meant if problem.block] or stuck
     problem = _only_one(candidates)
     if problem is None:
         message = "Several errors are blocked. Give one's fingerprint as error_signature."
         return _answer(message, candidates, is_error=True)
 
-    has_search_tool = bool(visit.way_out(name).search_tool)
-    decisions: list[Decision] = []
-    for each in names:
-        known = has_search_tool or bool(visit.conversation(each).search_tool)
-        decisions += visit.apply(each, Confirmed(problem.fingerprint, findings, known))
+    options = transaction.unblock_options(conversation_id)
+    confirmation = SearchConfirmation(problem.fingerprint, findings, bool(options.search_tool))
+    decisions = [d for each in conversation_ids for d in transaction.decide(each, confirmation)]
     kinds = {decision.kind for decision in decisions}
-    blocked = [each for each in held if each.is_blocked(visit.rules)]
+    blocked = [each for each in stuck if each.is_blocked(transaction.rules)]
     if kinds == {"turned down"}:
-        step = messages.next_step(problem, visit.rules, visit.way_out(name))
-        return _answer(_turned_down(problem, decisions[0].detail, step), blocked, is_error=True)
+        step = messages.next_step(problem, transaction.rules, options)
+        return _answer(_turned_down(problem, decisions[0].reason, step), blocked, is_error=True)
     verified = "lifted unverified" not in kinds
     message = messages.LIFTED
     if blocked:
-        step = messages.next_step(blocked[0], visit.rules, visit.way_out(name))
+        step = messages.next_step(blocked[0], transaction.rules, options)
         message = f"That block is lifted, but another error is still blocked. {step}"
     remark = "" if verified else " The gate saw no search, and took your word (unverified)."
     return _answer(message + remark, blocked, verified=verified)
@@ -58,9 +64,9 @@ def _only_one(candidates: list[Problem]) -> Problem | None:
 
 
 def _turned_down(problem: Problem, objection: str, step: str) -> str:
-    if objection == ladder.NEEDS_THE_USER:
+    if objection == searches.NEEDS_THE_USER:
         return f"Turned down. {step}\n{messages.summary_for_user(problem)}"
-    if objection == ladder.SEARCH_OR_SAY_SO:
+    if objection == searches.SEARCH_OR_SAY_SO:
         return (
             "Turned down: search first, or say that you have no search tool by calling "
             f"confirm_search again. {step}"

@@ -3,92 +3,130 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from unstuck.advice import messages
-from unstuck.gate.events import Reported, Withdrew
+from unstuck.advice import messages, replies
+from unstuck.gate import overrides
+from unstuck.gate.matching import problems_meant
 from unstuck.gate.state import Problem
-from unstuck.guard import overview, replies
-from unstuck.guard.observing import matches_any
-from unstuck.guard.tools.answers import Answer, fit_to_store
-from unstuck.guard.tools.matching import error_meant, matches
-from unstuck.guard.visit import Visit
+from unstuck.guard import overview
+from unstuck.guard.tools.answers import Answer
+from unstuck.guard.transaction import ProjectTransaction
+from unstuck.observe.observation import AttemptReport, Signature, Withdrawal
+from unstuck.observe.statements import storable
 
 DEFAULT_SESSION = "default"
 _FILES_KEPT = 10
+_OVERRIDES = {
+    overrides.PAUSED: "paused the gate",
+    overrides.IGNORED_ERROR: "told the gate to ignore this error",
+}
 
 
 class Recorded(NamedTuple):
     problem: Problem
-    words: replies.Words
+    message: str
+    for_person: str = ""
+    gives_strategies: bool = False
 
 
 def record_attempt(
-    visit: Visit, name: str, signature: str, fix: str, session: str, files: Sequence[str] = ()
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    signature: Signature,
+    fix: str,
+    session: str,
+    files: Sequence[str] = (),
 ) -> Recorded:
-    problems = visit.conversation(name).problems
-    error = error_meant(signature, list(problems.values()))
-    ignored = visit.store.note("ignore", visit.project.repository, error.fingerprint, visit.now)
-    if (
-        visit.paused_until
-        or ignored is not None
-        or matches_any(visit.rules.ignore, [error.message])
-    ):
-        uncounted = Problem(error.fingerprint)
-        uncounted.error, uncounted.category = error.message, error.category
-        why = "paused the gate" if visit.paused_until else "told the gate to ignore this error"
-        return Recorded(uncounted, replies.Words(f"Not counted: the user has {why}."))
+    conversation, rules = transaction.conversation(conversation_id), transaction.rules
+    blocked_before = conversation.blocked_problems(rules)
+    paths = tuple(storable(file, 200) for file in files[:_FILES_KEPT])
+    report = AttemptReport(signature, storable(fix, 200), session, paths)
+    decisions = transaction.decide(conversation_id, report)
+    verdict = next(each for each in decisions if each.kind in ("failed fix", "not counted"))
+    if override := _OVERRIDES.get(verdict.reason):
+        error = signature.error
+        uncounted = Problem(error.fingerprint, error=error.message, category=error.category)
+        return Recorded(uncounted, f"Not counted: the user has {override}.")
 
-    known = problems.get(error.fingerprint)
-    was_blocked = known and known.is_blocked(visit.rules)
-    paths = tuple(fit_to_store(file, 200) for file in files[:_FILES_KEPT])
-    decisions = visit.apply(name, Reported(error, fit_to_store(fix, 200), session, paths))
-    problem = problems[error.fingerprint]
-    words = replies.word(visit, name, decisions)
-    text = words.text
-    if decisions[0].kind == "seen again":
+    problem = conversation.problems[verdict.fingerprint]
+    situation = transaction.situation(conversation_id)
+    text = replies.words_for(decisions, situation)
+    if verdict.kind == "not counted":
         head = "The gate saw this attempt itself, so it is not counted twice."
-    elif was_blocked:
+    elif problem in blocked_before:
         head = "This fix was tried while blocked, without a confirmed search. Stop changing things."
     else:
         head = "" if text else f"Recorded as failed fix {problem.attempts(session)}."
-    if not text and problem.is_blocked(visit.rules):
-        text = f"Blocked. {messages.next_step(problem, visit.rules, visit.way_out(name))}"
-    return Recorded(problem, words._replace(text=f"{head} {text}".strip()))
+    rest = text
+    if not text and problem.is_blocked(rules):
+        rest = f"Blocked. {messages.next_step(problem, rules, situation.options)}"
+    for_person = replies.line_for_person(decisions, conversation, rules)
+    return Recorded(problem, f"{head} {rest}".strip(), for_person, gives_strategies=bool(text))
 
 
-def report_attempt(visit: Visit, name: str, error_signature: str, fix_summary: str) -> Answer:
-    problem, words = record_attempt(visit, name, error_signature, fix_summary, DEFAULT_SESSION)
-    fields = overview.problem_fields(problem, visit.rules)
-    return Answer({**fields, "message": words.text}, for_person=words.for_person)
+def report_attempt(
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    error_signature: Signature,
+    fix_summary: str,
+) -> Answer:
+    recorded = record_attempt(
+        transaction, conversation_id, error_signature, fix_summary, DEFAULT_SESSION
+    )
+    fields = overview.problem_fields(recorded.problem, transaction.rules)
+    return Answer({**fields, "message": recorded.message}, for_person=recorded.for_person)
 
 
-def loop_status(visit: Visit, name: str) -> Answer:
-    return Answer(overview.status_fields(visit, [name] if name else visit.every_conversation()))
+def loop_status(transaction: ProjectTransaction, conversation_id: str) -> Answer:
+    return Answer(
+        overview.status_fields(
+            transaction,
+            [conversation_id] if conversation_id else transaction.recent_conversations(),
+        )
+    )
 
 
 def reset_loop(
-    visit: Visit, name: str, error_signature: str = "", clear_all: bool = False
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    error_signature: Signature | None = None,
+    clear_all: bool = False,
 ) -> Answer:
     if not (error_signature or clear_all):
         message = "Nothing was cleared: give `error_signature`, or `clear_all`: true."
-        blocked = bool(visit.conversation(name).blocked_problems(visit.rules))
+        blocked = bool(
+            transaction.conversation(conversation_id).blocked_problems(transaction.rules)
+        )
         return Answer({"cleared": 0, "blocked": blocked, "message": message})
-    return Answer(withdraw(visit, name, None if clear_all else error_signature, None))
+    return Answer(
+        withdraw(transaction, conversation_id, None if clear_all else error_signature, None)
+    )
 
 
-def withdraw(visit: Visit, name: str, signature: str | None, session: str | None) -> dict[str, Any]:
+def withdraw(
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    signature: Signature | None,
+    session: str | None,
+) -> dict[str, Any]:
     cleared, kept = 0, []
-    for each in visit.reach_of(name) if visit.rules.agent_may_reset else [name]:
-        problems = list(visit.conversation(each).problems.values())
-        meant = problems if signature is None else matches(signature, problems)
+    for each in (
+        transaction.reach_of(conversation_id)
+        if transaction.rules.agent_may_reset
+        else [conversation_id]
+    ):
+        problems = list(transaction.conversation(each).problems.values())
+        meant = problems if signature is None else problems_meant(signature, problems)
         if meant:
             cleared += len(
-                visit.apply(each, Withdrew(tuple(p.fingerprint for p in meant), session))
+                transaction.decide(each, Withdrawal(tuple(p.fingerprint for p in meant), session))
             )
         kept += [problem for problem in meant if problem.fixes]
     message = f"Cleared {cleared} problem{'' if cleared == 1 else 's'}."
-    blocked = [problem for problem in kept if problem.is_blocked(visit.rules)]
+    blocked = [problem for problem in kept if problem.is_blocked(transaction.rules)]
     if blocked:
-        step = messages.next_step(blocked[0], visit.rules, visit.way_out(name))
+        step = messages.next_step(
+            blocked[0], transaction.rules, transaction.unblock_options(conversation_id)
+        )
         message += f" A block can't be cleared this way. {step}"
     elif any(fix.session is None for problem in kept for fix in problem.fixes):
         message += " Failed fixes that the gate saw stay counted until their check passes."

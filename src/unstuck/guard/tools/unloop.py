@@ -7,15 +7,15 @@ from typing import Any, get_args
 from unstuck.advice import messages
 from unstuck.advice.catalogue import Strategy
 from unstuck.advice.diagnosis import diagnose
-from unstuck.advice.fixes import SIMILAR, similarity
-from unstuck.advice.strategies import choose_strategies
-from unstuck.gate.rules import Level
+from unstuck.advice.similarity import SIMILAR, similarity
+from unstuck.advice.strategies import choose_strategies, strategies_by_notice, titles_shown
+from unstuck.gate.rules import Level, Rules
 from unstuck.gate.state import Fix, Problem
-from unstuck.guard import replies
 from unstuck.guard.tools import reporting
 from unstuck.guard.tools.answers import Answer
 from unstuck.guard.tools.reporting import DEFAULT_SESSION
-from unstuck.guard.visit import Visit
+from unstuck.guard.transaction import ProjectTransaction
+from unstuck.observe.observation import Signature
 from unstuck.recognize.digests import digest
 from unstuck.recognize.errors.report import Category
 
@@ -23,49 +23,57 @@ _ATTEMPTS_LISTED = 20
 
 
 def log_fix_attempt(
-    visit: Visit,
-    name: str,
-    error_message: str,
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    error_message: Signature,
     files_involved: list[str],
     fix_description: str,
     session_id: str = DEFAULT_SESSION,
 ) -> Answer:
     session = _session(session_id)
-    problem, words = reporting.record_attempt(
-        visit, name, error_message, fix_description, session, files_involved
+    recorded = reporting.record_attempt(
+        transaction, conversation_id, error_message, fix_description, session, files_involved
     )
-    *earlier, latest = _fixes(problem, session) or [Fix("", visit.now)]
+    problem = recorded.problem
+    *earlier, latest = _fixes(problem, session) or [Fix("", transaction.now)]
     scores = [similarity(fix.description, latest.description) for fix in earlier]
-    level = problem.level(visit.rules, session)
+    level = problem.level(transaction.rules, session)
     fields: dict[str, Any] = {
         "status": "ok" if level == "NONE" else "loop_detected",
         "loop_level": level,
         "attempt_number": problem.total(session),
         "similar_attempts": sum(score >= SIMILAR for score in scores),
         "max_similarity": round(max(scores, default=0), 2),
-        "message": words.text,
+        "message": recorded.message,
         "error_category": problem.category,
     }
     if level != "NONE":
         fields["diagnosis"] = _diagnosis(problem, session)
-        strategies = words.strategies or replies.fresh_strategies(problem, visit.rules)
+        if recorded.gives_strategies:
+            strategies = strategies_by_notice(problem)[-1]
+        else:
+            strategies = _next_strategies(problem, transaction.rules)
         fields["strategies"] = _fields_of(strategies)
     if earlier:
         fields["previous_attempts"] = _attempt_lines([(fix, problem) for fix in earlier])
-    fields |= {"fingerprint": problem.fingerprint, "blocked": problem.is_blocked(visit.rules)}
-    return Answer(fields, for_person=words.for_person)
+    fields |= {"fingerprint": problem.fingerprint, "blocked": problem.is_blocked(transaction.rules)}
+    return Answer(fields, for_person=recorded.for_person)
 
 
-def check_loop_status(visit: Visit, name: str, session_id: str = DEFAULT_SESSION) -> Answer:
+def check_loop_status(
+    transaction: ProjectTransaction, conversation_id: str, session_id: str = DEFAULT_SESSION
+) -> Answer:
     session = _session(session_id)
-    attempts = _session_attempts(visit, name, session)
-    problems = visit.conversation(name).problems.values()
+    attempts = _session_attempts(transaction, conversation_id, session)
+    problems = transaction.conversation(conversation_id).problems.values()
     worst = max(problems, key=lambda problem: problem.total(session), default=Problem())
-    level = worst.level(visit.rules, session)
-    blocked = visit.conversation(name).blocked_problems(visit.rules)
+    level = worst.level(transaction.rules, session)
+    blocked = transaction.conversation(conversation_id).blocked_problems(transaction.rules)
     message = "No loop." if level == "NONE" else f"Looping on {messages.named(worst)}."
     if blocked:
-        step = messages.next_step(blocked[0], visit.rules, visit.way_out(name))
+        step = messages.next_step(
+            blocked[0], transaction.rules, transaction.unblock_options(conversation_id)
+        )
         message = f"Blocked on {messages.named(blocked[0])}. {step}"
     fields: dict[str, Any] = {
         "loop_level": level,
@@ -76,39 +84,49 @@ def check_loop_status(visit: Visit, name: str, session_id: str = DEFAULT_SESSION
     if attempts:
         fields["previous_attempts"] = _attempt_lines(attempts)
     if level != "NONE":
-        fields["strategies"] = _fields_of(replies.fresh_strategies(worst, visit.rules))
+        fields["strategies"] = _fields_of(_next_strategies(worst, transaction.rules))
         fields["diagnosis"] = _diagnosis(worst, session)
-        visit.touch(name)
     return Answer({**fields, "blocked": bool(blocked)})
 
 
 def get_escape_strategies(
-    visit: Visit,
-    name: str,
+    transaction: ProjectTransaction,
+    conversation_id: str,
     error_category: Category | None = None,
     session_id: str = DEFAULT_SESSION,
 ) -> Answer:
     session = _session(session_id)
-    conversation = visit.conversation(name)
+    conversation = transaction.conversation(conversation_id)
     problems = [p for p in conversation.problems.values() if p.shown_by or p.total(session)]
     latest = max(problems, key=lambda problem: problem.touched_at, default=Problem())
-    levels: list[Level] = ["NUDGE", *(p.level(visit.rules, session) for p in problems)]
+    levels: list[Level] = ["NUDGE", *(p.level(transaction.rules, session) for p in problems)]
     level = max(levels, key=get_args(Level).index)
     category = error_category or latest.category
-    blocked = any(problem.is_blocked(visit.rules) for problem in problems)
+    blocked = any(problem.is_blocked(transaction.rules) for problem in problems)
     strategies = choose_strategies(
-        category, level, blocked=blocked, shown=latest.strategies_shown, count=4
+        category, level, blocked=blocked, shown=titles_shown(latest), count=4
     )
     return Answer(
         {"strategies": _fields_of(strategies), "error_category": category, "loop_level": level}
     )
 
 
-def resolve_loop(visit: Visit, name: str, session_id: str = DEFAULT_SESSION) -> Answer:
+def resolve_loop(
+    transaction: ProjectTransaction, conversation_id: str, session_id: str = DEFAULT_SESSION
+) -> Answer:
     session = _session(session_id)
-    total = len(_session_attempts(visit, name, session))
-    cleared = reporting.withdraw(visit, name, None, session)
+    total = len(_session_attempts(transaction, conversation_id, session))
+    cleared = reporting.withdraw(transaction, conversation_id, None, session)
     return Answer({"status": "resolved", "total_attempts": total, **cleared})
+
+
+def _next_strategies(problem: Problem, rules: Rules) -> list[Strategy]:
+    return choose_strategies(
+        problem.category,
+        problem.level(rules),
+        blocked=problem.is_blocked(rules),
+        shown=titles_shown(problem),
+    )
 
 
 def _session(session_id: str) -> str:
@@ -120,8 +138,10 @@ def _fixes(problem: Problem, session: str) -> list[Fix]:
     return [fix for fix in problem.fixes if fix.session in (None, session)]
 
 
-def _session_attempts(visit: Visit, name: str, session: str) -> list[tuple[Fix, Problem]]:
-    problems = visit.conversation(name).problems.values()
+def _session_attempts(
+    transaction: ProjectTransaction, conversation_id: str, session: str
+) -> list[tuple[Fix, Problem]]:
+    problems = transaction.conversation(conversation_id).problems.values()
     attempts = [(fix, problem) for problem in problems for fix in _fixes(problem, session)]
     return sorted(attempts, key=lambda attempt: attempt[0].at)
 

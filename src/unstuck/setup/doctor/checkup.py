@@ -74,8 +74,8 @@ class Checkup:
         if config_is_good and os.path.isdir(folder):
             with contextlib.closing(open_guard(self._locations)) as guard:
                 self._last_calls = guard.last_calls()
-                with guard.store.database.transaction(writes=False):
-                    paused = guard.store.note("pause", self._project.root, "", time.time())
+                with guard.store.transaction(writes=False):
+                    paused = guard.store.paused_until.get(self._project.root, "", time.time())
             if paused:
                 yield Finding("note", "The gate is paused in this project", "Run `unstuck resume`.")
 

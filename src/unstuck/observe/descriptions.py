@@ -1,4 +1,4 @@
-"""Saying in one line what a fix did, and whether two fixes are the same idea."""
+"""A change, described in one line and without its values."""
 
 import posixpath
 import re
@@ -13,10 +13,6 @@ from unstuck.recognize.literals import (
 )
 from unstuck.recognize.secrets import redact
 from unstuck.recognize.text import one_line
-from unstuck.recognize.words import COMMON_WORDS, split_words
-
-SIMILAR = 0.55
-"""From this `similarity` up, a fix repeats an earlier one."""
 
 _LONGEST = 100
 _LONGEST_NAME = 30
@@ -42,7 +38,6 @@ _SOURCE_FILE = (
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|c|cc|cpp|h|hpp|java|kts?|scala|cs|rb|php|swift|dart"
     r"|exs?|lua|zig|sql)$"
 )
-_FILE_NAME = r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,4}(?![\w.(/-])"
 
 
 def describe_change(step: Step) -> str:
@@ -56,19 +51,6 @@ def describe_change(step: Step) -> str:
     name = _shown(posixpath.basename(write.path.replace("\\", "/").rstrip("/")), _LONGEST_NAME)
     more = f" (+{len(readable) - 1} more)" if len(readable) > 1 else ""
     return f"{name}: {_describe_write(write, _LONGEST - len(name) - len(more) - 2)}{more}"
-
-
-def similarity(a: str, b: str) -> float:
-    """The Jaccard overlap of two texts' words, from 0 to 1.
-
-    Having touched the same file is no likeness, so a file that both name is left out.
-    """
-    a, b = a[:_EXAMINED], b[:_EXAMINED]
-    files = set(re.findall(_FILE_NAME, a)) & set(re.findall(_FILE_NAME, b))
-    first, second = _words(a, files), _words(b, files)
-    if not (first and second):
-        return float(a == b != "")
-    return len(first & second) / len(first | second)
 
 
 def _hides_its_content(step: Step) -> bool:
@@ -174,9 +156,3 @@ def _shared_start(first: list[str], second: list[str]) -> int:
 def _shown(text: str, limit: int) -> str:
     # Redact first: a secret that has been cut short may no longer look like one.
     return one_line(redact(one_line(text, _EXAMINED)), limit)
-
-
-def _words(text: str, left_out: set[str]) -> set[str]:
-    text = re.sub(_FILE_NAME, lambda name: "" if name[0] in left_out else name[0], text)
-    # Most Chinese and Japanese words are two characters long.
-    return {word.casefold() for word in split_words(text, span=2)} - COMMON_WORDS

@@ -1,0 +1,190 @@
+"""A problem's life, from its first failed fix to a block and out again.
+
+`TRANSITIONS` holds every way in which a problem's state can change. Nothing outside this file
+writes a problem's fixes or its block, or forgets a problem.
+
+Nothing that the agent says lowers a count that the gate observed, unless `agent_may_reset` is on.
+In warn mode a problem moves in the same way, but its block is not enforced.
+"""
+
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from unstuck.decisions import Decision, DecisionKind
+from unstuck.gate.context import Context
+from unstuck.gate.rules import Rules
+from unstuck.gate.state import NUDGE_AT, WARNING_AT, Block, Conversation, Fix, Notice, Problem
+from unstuck.observe.observation import Withdrawal
+
+State = Literal[
+    "counting",
+    "blocked",
+    "searched",  # still blocked, and a related search has been seen
+    "forgotten",
+]
+Trigger = Literal[
+    "limit reached",
+    "failed while blocked",
+    "related search",
+    "search confirmed",
+    "word taken",
+    "withdrawn",
+    "released",
+    "solved",
+    "expired",
+    "dropped",
+]
+
+
+class Transition(NamedTuple):
+    starts: tuple[State, ...]
+    ends: State | None
+    """None leaves the state as it is."""
+    counts: Literal["kept", "attempts start again", "both start again"]
+    decision: DecisionKind | None
+
+
+_STUCK: tuple[State, ...] = ("blocked", "searched")
+_ANY: tuple[State, ...] = ("counting", *_STUCK)
+
+TRANSITIONS: dict[Trigger, Transition] = {
+    # From a stuck state too, since a block of warn mode gives way to one that is enforced.
+    "limit reached": Transition(_ANY, "blocked", "kept", "blocked"),
+    "failed while blocked": Transition(_STUCK, None, "kept", "blocked"),
+    "related search": Transition(_STUCK, "searched", "kept", "search"),
+    "search confirmed": Transition(("searched",), "counting", "attempts start again", "lifted"),
+    "word taken": Transition(("blocked",), "counting", "attempts start again", "lifted unverified"),
+    "withdrawn": Transition(_ANY, "counting", "kept", "cleared"),
+    "released": Transition(_ANY, "counting", "both start again", "released"),
+    "solved": Transition(_ANY, "forgotten", "kept", "resolved"),
+    "expired": Transition(_ANY, "forgotten", "kept", "expired"),
+    "dropped": Transition(_ANY, "forgotten", "kept", None),
+}
+
+_FEWEST_FIXES_KEPT = 100
+_NOTICES_KEPT = 30
+
+
+def state_of(problem: Problem) -> State:
+    if problem.block is None:
+        return "counting"
+    return "searched" if problem.block.searched else "blocked"
+
+
+def move(
+    conversation: Conversation,
+    problem: Problem,
+    trigger: Trigger,
+    rule: str = "",
+    reason: str = "",
+    detail: str = "",
+    new_block: Block | None = None,
+) -> list[Decision]:
+    """Make one transition. A lift's `detail` is the agent's findings."""
+    transition = TRANSITIONS[trigger]
+    if state_of(problem) not in transition.starts:
+        raise ValueError(f"'{trigger}' can't happen to a problem that is {state_of(problem)}")
+    match transition.ends:
+        case "counting":
+            problem.block = None
+        case "blocked":
+            problem.block = new_block
+        case "searched":
+            problem.block = problem.block and replace(problem.block, searched=True)
+        case "forgotten":
+            del conversation.problems[problem.fingerprint]
+    match transition.counts:
+        case "attempts start again":
+            problem.fixes = [replace(fix, before_search=True) for fix in problem.fixes]
+            problem.findings = detail or problem.findings
+        case "both start again":
+            problem.fixes, problem.awaits_report = [], False
+    kind = transition.decision
+    return [Decision(kind, rule, reason, problem.fingerprint, detail)] if kind else []
+
+
+def count_fix(problem: Problem, fix: Fix, rule: str, reason: str, rules: Rules) -> Decision:
+    last = problem.fixes[-1] if problem.fixes else None
+    if last and last.session and not fix.session and last.change_number == fix.change_number:
+        # The gate has now seen the reported fix fail, so the agent can no longer withdraw it.
+        problem.fixes[-1], problem.awaits_report = replace(last, session=None), False
+        reason = "the agent had reported this fix"
+        return Decision("not counted", rule, reason, problem.fingerprint, fix.description)
+    if len(problem.fixes) >= max(_FEWEST_FIXES_KEPT, rules.max_attempts, rules.ask_user_after):
+        # Reports go first, so that a flood of them can't push out what the gate saw.
+        del problem.fixes[next((n for n, old in enumerate(problem.fixes) if old.session), 0)]
+    problem.fixes.append(fix)
+    problem.rule = rule
+    return Decision("failed fix", rule, reason, problem.fingerprint, fix.description)
+
+
+def apply_thresholds(
+    conversation: Conversation, problems: list[Problem], context: Context
+) -> list[Decision]:
+    """What follows when one fix has just failed for each of `problems`."""
+    rules = context.rules
+    decisions = []
+    block = None
+    for problem in problems:
+        left = problem.fixes_left(rules)
+        if left <= 0:
+            block = block or _new_block(problem, context)
+            decisions += _reach_limit(conversation, problem, block, rules)
+        elif left == 1 or problem.total() in (NUDGE_AT, WARNING_AT):
+            reason = "one more failed fix blocks" if left == 1 else "it has reached a new level"
+            decisions.append(
+                Decision("notice", problem.rule, reason, problem.fingerprint, problem.error)
+            )
+        else:
+            continue
+        notice = Notice(problem.level(rules), problem.is_blocked(rules))
+        problem.notices = [*problem.notices, notice][-_NOTICES_KEPT:]
+    return decisions
+
+
+def withdraw(conversation: Conversation, withdrawal: Withdrawal, rules: Rules) -> list[Decision]:
+    """Take back what the agent reported; under `agent_may_reset`, also what the gate saw."""
+
+    def is_withdrawn(fix: Fix) -> bool:
+        if fix.session is None:
+            return rules.agent_may_reset
+        return withdrawal.session in (None, fix.session)
+
+    decisions = []
+    for problem in filter(None, map(conversation.problems.get, withdrawal.fingerprints)):
+        if problem.block and problem.block.enforced and not rules.agent_may_reset:
+            continue
+        if any(map(is_withdrawn, problem.fixes)) or (rules.agent_may_reset and problem.block):
+            problem.fixes = [fix for fix in problem.fixes if not is_withdrawn(fix)]
+            reason = "the agent asked to clear it"
+            decisions += move(conversation, problem, "withdrawn", "reported", reason, problem.error)
+            if not problem.fixes and not problem.shown_by:
+                move(conversation, problem, "dropped")
+    return decisions
+
+
+def note_search_errors(problem: Problem, in_a_row: int) -> None:
+    problem.block = problem.block and replace(problem.block, search_errors=in_a_row)
+
+
+def note_turn_down(problem: Problem, may_insist: bool) -> None:
+    """With `may_insist`, the agent's word is taken if it confirms again."""
+    problem.block = problem.block and replace(problem.block, turned_down=may_insist)
+
+
+def _new_block(leader: Problem, context: Context) -> Block:
+    enforced = context.rules.mode == "enforce"
+    return Block(context.now, context.suggest_query(leader), leader.fingerprint, enforced)
+
+
+def _reach_limit(
+    conversation: Conversation, problem: Problem, block: Block, rules: Rules
+) -> list[Decision]:
+    rule, error = problem.rule, problem.error
+    if problem.block and problem.block.enforced:
+        reason = "another fix failed during the block"
+        return move(conversation, problem, "failed while blocked", rule, reason, error)
+    limit = "ask_user_after" if problem.level(rules) == "CRITICAL" else "max_attempts"
+    reason = f"its failed fixes reached {limit}" + ("" if block.enforced else ", in warn mode")
+    return move(conversation, problem, "limit reached", rule, reason, error, block)

@@ -1,0 +1,48 @@
+"""Everything outside a conversation that a decision depends on."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from unstuck.gate.rules import Rules
+from unstuck.gate.state import Conversation, Problem
+
+
+class UnblockOptions(NamedTuple):
+    """What an agent has for lifting a block."""
+
+    search_tool: str = ""
+    can_confirm: bool = True
+
+
+class Lesson(Struct, frozen=True):
+    """What is remembered of a problem that took failed fixes."""
+
+    findings: str = ""
+    fix: str = ""
+    error: str | None = None
+    """The error line. The first release stored only its fingerprint."""
+
+
+class Context(NamedTuple):
+    settings: Rules
+    now: float
+    suggest_query: Callable[[Problem], str]
+    paused: bool = False
+    ignored: Mapping[str, str] = {}
+    """The errors that the person ignores, by fingerprint."""
+    lessons: Mapping[str, Lesson] = {}
+    proxies_offer: UnblockOptions = UnblockOptions()
+
+    @property
+    def rules(self) -> Rules:
+        """The settings in force. A pause refuses nothing, just as warn mode."""
+        return self.settings._replace(mode="warn") if self.paused else self.settings
+
+    def has_expired(self, touched_at: float) -> bool:
+        return self.now - touched_at >= self.settings.expire_after_minutes * 60
+
+    def unblock_options(self, conversation: Conversation) -> UnblockOptions:
+        search_tool = conversation.search_tool or self.proxies_offer.search_tool
+        return self.proxies_offer._replace(search_tool=search_tool)

@@ -1,0 +1,37 @@
+"""Forgetting what has been left alone."""
+
+from unstuck.decisions import Decision
+from unstuck.gate import blocks
+from unstuck.gate.context import Context
+from unstuck.gate.loops import LOOPS
+from unstuck.gate.state import Conversation
+
+
+def expire(conversation: Conversation, context: Context) -> list[Decision]:
+    """Bring a stored conversation up to `context.now`."""
+    decisions = []
+    stale = [p for p in conversation.problems.values() if context.has_expired(p.touched_at)]
+    for problem in stale:
+        if problem.fixes:
+            reason = "it was left alone for expire_after_minutes"
+            decisions += blocks.move(
+                conversation, problem, "expired", "expiry", reason, problem.error
+            )
+        else:
+            blocks.move(conversation, problem, "dropped")
+    _forget_best_runs(conversation, {problem.fingerprint for problem in stale})
+    for loop in LOOPS:
+        if loop.expire:
+            loop.expire(conversation, context)
+    return decisions
+
+
+def _forget_best_runs(conversation: Conversation, expired: set[str]) -> None:
+    """A check's old best would otherwise deny progress on the same errors for ever."""
+    for key, record in list(conversation.checks.items()):
+        if conversation.problems.keys().isdisjoint(record.shown):
+            del conversation.checks[key]
+        elif expired:
+            record.gone = [fingerprint for fingerprint in record.gone if fingerprint not in expired]
+            for fingerprint in expired:
+                record.fewest_places.pop(fingerprint, None)

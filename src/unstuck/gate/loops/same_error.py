@@ -1,0 +1,109 @@
+"""Same error: a check shows a problem again after a fix, and no exemption excuses it."""
+
+from collections.abc import Iterator
+
+from unstuck.gate import changes, progress
+from unstuck.gate.context import Context
+from unstuck.gate.exemptions import Recurrence, exemption_for
+from unstuck.gate.loops.signals import FailedFix, Loop, Remark, Signal, Solved
+from unstuck.gate.matching import find_stored
+from unstuck.gate.problems import add_problem, record_sighting
+from unstuck.gate.state import Conversation, Fix, Problem, merged
+from unstuck.observe.observation import CheckRun, Event, UserMessage
+from unstuck.recognize.errors.report import Error
+
+_PROBLEMS_FOLLOWED_PER_OUTPUT = 20
+_REMINDERS_KEPT = 100
+
+
+def watch(conversation: Conversation, event: Event, context: Context) -> Iterator[Signal]:
+    if isinstance(event, UserMessage):
+        _send_to_background(conversation)
+    elif isinstance(event, CheckRun):
+        began = conversation.change_count if event.change_number is None else event.change_number
+        if event.passed:
+            yield from _resolve(conversation, event, began)
+        else:
+            yield from _count(conversation, event, began, context)
+
+
+def _count(
+    conversation: Conversation, run: CheckRun, change_number: int, context: Context
+) -> Iterator[Signal]:
+    check, now = run.check, context.now
+    gains = progress.record_run(conversation, check, run.report, change_number)
+    for rank, error in enumerate(run.report.errors):
+        problem = conversation.problems.get(error.fingerprint)
+        if problem is None:
+            if rank < _PROBLEMS_FOLLOWED_PER_OUTPUT:
+                problem = add_problem(conversation, error, now)
+                record_sighting(problem, error, check, change_number, now)
+                yield Remark(
+                    "failure", "it is seen for the first time", error.fingerprint, error.message
+                )
+                yield from _remind(conversation, error, context)
+            continue
+        fix = changes.fix_since_seen(conversation, problem, check, change_number)
+        problem.background |= bool(problem.test) and error.fingerprint in gains.left_behind
+        moved = progress.record_move(problem, error, fix)
+        exemption = exemption_for(Recurrence(problem, error, check, fix, gains, moved))
+        record_sighting(problem, error, check, change_number, now)
+        problem.awaits_report |= bool(fix)
+        summary = changes.summarise(fix)
+        if exemption:
+            yield Remark("not counted", exemption, error.fingerprint, summary)
+            continue
+        problem.files_changed = merged(problem.files_changed, [c.path for c in fix if c.path])
+        reverts = changes.puts_back_earlier_version(conversation, fix)
+        failed = Fix(summary, now, reverts=reverts, change_number=change_number)
+        yield FailedFix(problem, failed, "the same error came back after a change")
+
+
+def _remind(conversation: Conversation, error: Error, context: Context) -> Iterator[Remark]:
+    known = find_stored(error, {key: each.error or "" for key, each in context.lessons.items()})
+    if known and error.fingerprint not in conversation.reminded:
+        conversation.reminded = merged(conversation.reminded, [error.fingerprint], _REMINDERS_KEPT)
+        yield Remark("reminder", "the project has had it before", known, error.message)
+
+
+def _resolve(conversation: Conversation, run: CheckRun, change_number: int) -> Iterator[Signal]:
+    key = progress.record_key(run.check)
+    record, ran = conversation.checks.get(key), progress.tests_run(run.report)
+    fewer_tests = bool(record and ran is not None and ran < (record.tests_run or 0))
+    lost_a_test = solved_a_test = False
+    for problem in [each for each in conversation.problems.values() if _has_run(each, run)]:
+        fix = conversation.changes_between(problem.seen_at_change, change_number)
+        summary = changes.summarise(fix)
+        if problem.test and (fewer_tests or any(change.drops_test for change in fix)):
+            lost_a_test = True
+            reason = "the check passes with fewer tests, which resolves nothing"
+            yield Remark("not counted", reason, problem.fingerprint, summary)
+            continue
+        solved_a_test |= bool(problem.test)
+        if problem.fixes or problem.findings:  # its lesson is new, so it may be told again
+            conversation.reminded = [f for f in conversation.reminded if f != problem.fingerprint]
+        yield Solved(problem, summary, "its check passed")
+    if not lost_a_test:
+        conversation.checks.pop(key, None)
+    conversation.checks.pop(progress.record_key(run.check, partial=True), None)
+    if solved_a_test:
+        _send_to_background(conversation)
+
+
+def _has_run(problem: Problem, run: CheckRun) -> bool:
+    """It is a check that showed the problem, or its summary covers the problem's test."""
+    identities = set(run.check.identities)
+    if not identities.isdisjoint(problem.shown_by):
+        return True
+    is_wider = not identities.isdisjoint(problem.wider_checks)
+    covers = is_wider or changes.names_test(problem, run.check)
+    return covers and run.report.summary == "passed" and run.report.passed != 0
+
+
+def _send_to_background(conversation: Conversation) -> None:
+    """From now on, what was already failing counts only when a fix is aimed at it."""
+    for problem in conversation.problems.values():
+        problem.background |= problem.may_become_background
+
+
+LOOP = Loop("same-error", watch)

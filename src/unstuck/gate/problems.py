@@ -1,0 +1,43 @@
+"""Beginning to follow an error, and noting each sighting of it."""
+
+from unstuck.gate import blocks
+from unstuck.gate.state import Conversation, Problem, merged
+from unstuck.observe.observation import Check
+from unstuck.recognize.errors.report import Error
+from unstuck.recognize.fingerprints import FINGERPRINT_VERSION
+
+_PROBLEMS_KEPT = 200
+
+
+def add_problem(conversation: Conversation, error: Error, now: float) -> Problem:
+    problems = conversation.problems
+    if len(problems) >= _PROBLEMS_KEPT:
+        least = min(problems.values(), key=lambda p: (bool(p.block), bool(p.fixes), p.touched_at))
+        blocks.move(conversation, least, "dropped")
+    problem = Problem(error.fingerprint, FINGERPRINT_VERSION, touched_at=now)
+    problems[error.fingerprint] = problem
+    describe(problem, error)
+    return problem
+
+
+def describe(problem: Problem, error: Error) -> None:
+    problem.error, problem.category = error.message, error.category
+    problem.toolchain, problem.test = error.toolchain, error.test
+    problem.files, problem.site = list(error.files), error.site
+    is_finding = error.evidence == "diagnostic" and bool(error.files)
+    problem.may_become_background = bool(error.test) or is_finding
+
+
+def record_sighting(
+    problem: Problem, error: Error, check: Check, change_number: int, now: float
+) -> None:
+    describe(problem, error)
+    problem.check, problem.program = check.text, check.program
+    # In `build && test`, a passing build says nothing about a failing test or a crash.
+    only_last = bool(error.test) or error.category in ("test", "runtime")
+    problem.shown_by = merged(problem.shown_by, check.identities[-1 if only_last else 0 :])
+    problem.wider_checks = merged(problem.wider_checks, check.wider if error.test else ())
+    problem.spellings = merged(problem.spellings, [check.spelling] if check.spelling else ())
+    if change_number > problem.seen_at_change:
+        problem.seen_at_change, problem.awaits_report = change_number, False
+    problem.touched_at = now

@@ -1,0 +1,62 @@
+"""Running the guard's work so that no fault of ours, or of the disk, stops a call.
+
+A block is enforced only while the state can be written, since otherwise nobody could lift it.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import TypeVar
+
+from unstuck.calls import Caller
+from unstuck.decisions import Decision
+from unstuck.observe.statements import storable
+from unstuck.store import StateError, Store, warn_once
+from unstuck.store.projects import find_project
+
+BUG = "internal error"
+
+_Result = TypeVar("_Result")
+
+
+class Faults:
+    def __init__(self, store: Store, clock: Callable[[], float]) -> None:
+        self._store = store
+        self._clock = clock
+        self._warned: set[str] = set()
+
+    def contain(self, caller: Caller, work: Callable[[], _Result]) -> tuple[_Result | None, str]:
+        """The result, or None after a fault; and a line for the person, if a fault is news."""
+        result, line = None, ""
+        try:
+            result = work()
+        except Exception as error:
+            if not self._store.folder:  # a replay has no call to save, and must not mislead
+                raise
+            line = self._note(caller, error)
+        losses = self._store.database.losses
+        for loss in [losses.pop(0) for _ in range(len(losses))]:
+            self.log(caller.directory, loss)
+            line = f"unstuck: {loss}"
+        return result, line
+
+    def log(self, directory: str, message: str) -> None:
+        fault = Decision("fault", "fault", "the call went through", detail=storable(message, 400))
+        # The fault that is being logged may strike again.
+        with contextlib.suppress(Exception), self._store.transaction():
+            self._store.log.add(fault, self._clock(), find_project(directory).root, "", "")
+
+    def _note(self, caller: Caller, error: Exception) -> str:
+        if isinstance(error, StateError):
+            return "" if self._store.database.losses else self._warn(caller, "disk", str(error))
+        bug = storable(f"{BUG}: {error!r}", 300)
+        self.log(caller.directory, bug)
+        return self._warn(caller, "bug", f"{bug}. Please report it.")
+
+    def _warn(self, caller: Caller, kind: str, fault: str) -> str:
+        if kind in self._warned:
+            return ""
+        self._warned.add(kind)
+        key = f"{kind} {caller.conversation}"
+        if caller.hook and not warn_once.first_time(self._store.folder or "", key):
+            return ""
+        return f"unstuck: the gate is not counting, and calls go through: {fault}"

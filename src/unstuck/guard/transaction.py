@@ -1,0 +1,147 @@
+"""One transaction on one project: observations go in, and state and decisions are recorded."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from unstuck.advice.replies import Situation
+from unstuck.decisions import Decision
+from unstuck.gate import engine
+from unstuck.gate.context import Context, Lesson, UnblockOptions
+from unstuck.gate.expiry import expire
+from unstuck.gate.rules import Rules
+from unstuck.gate.state import Conversation, Problem
+from unstuck.observe.observation import (
+    AttemptReport,
+    CheckRun,
+    Observation,
+    Result,
+    Search,
+    SearchConfirmation,
+)
+from unstuck.store import Store
+from unstuck.store.conversations import Loaded
+from unstuck.store.projects import Project
+
+
+class ProjectTransaction:
+    """After the commit, the conversations that it loaded can still be read, to word a reply."""
+
+    def __init__(
+        self, store: Store, project: Project, rules: Rules, now: float, client: str
+    ) -> None:
+        self.store, self.project, self.now = store, project, now
+        self.paused_until = store.paused_until.get(project.root, "", now)
+        self._context = Context(rules, now, _suggest_query, paused=bool(self.paused_until))
+        self.rules = self._context.rules
+        self._lessons: Mapping[str, Lesson] = {}
+        self.decisions: list[Decision] = []
+        self._client = client
+        self._loaded: dict[str, Loaded] = {}
+
+    def conversation(self, conversation_id: str) -> Conversation:
+        if conversation_id not in self._loaded:
+            loaded = self.store.conversations.load(self.project.root, conversation_id)
+            self._loaded[conversation_id] = loaded
+            self.record(conversation_id, *expire(loaded.conversation, self._context))
+        return self._loaded[conversation_id].conversation
+
+    def recent_conversations(self) -> list[str]:
+        """The ids of those that may hold a problem that has not expired."""
+        since = self.now - self.rules.expire_after_minutes * 60
+        stored = self.store.conversations.ids(self.project.root, since)
+        return list(dict.fromkeys([*self._loaded, *stored]))
+
+    def reach_of(self, conversation_id: str) -> list[str]:
+        """A search from an unnamed or unknown conversation applies to the whole project."""
+        is_known = self.conversation(conversation_id).active and conversation_id
+        return [conversation_id] if is_known else self.recent_conversations()
+
+    def decide(self, conversation_id: str, observation: Observation) -> list[Decision]:
+        conversation = self.conversation(conversation_id)
+        problems = conversation.problems.copy()  # a resolved problem is gone afterwards
+        context = self._context_for(conversation, observation)
+        decisions = engine.decide(conversation, observation, context)
+        self.record(conversation_id, *decisions)
+        for decision in decisions:
+            problem = problems.get(decision.fingerprint)
+            if problem and decision.kind in ("lifted", "lifted unverified"):
+                self.learn(problem, findings=decision.detail)
+            elif problem and decision.kind == "resolved" and (problem.fixes or problem.findings):
+                self.learn(problem, fix=decision.detail)
+        return decisions
+
+    def record(self, conversation_id: str, *decisions: Decision) -> None:
+        self.decisions += decisions
+        for decision in decisions:
+            self.store.log.add(decision, self.now, self.project.root, conversation_id, self._client)
+
+    def learn(self, problem: Problem, **learned: str) -> None:
+        if any(learned.values()):
+            where = self.project.repository, problem.fingerprint
+            lesson = self.store.lessons.get(*where, self.now) or Lesson()
+            self.store.lessons.set(
+                *where, replace(lesson, error=problem.error, **learned), self.now
+            )
+
+    def unblock_options(self, conversation_id: str) -> UnblockOptions:
+        context = self._context._replace(proxies_offer=self._proxies_offer)
+        return context.unblock_options(self.conversation(conversation_id))
+
+    def situation(self, conversation_id: str) -> Situation:
+        options = self.unblock_options(conversation_id)
+        return Situation(self.conversation(conversation_id), self.rules, options, self._lessons)
+
+    @cached_property
+    def _proxies_offer(self) -> UnblockOptions:
+        proxies = self.store.proxies.running(self.project.root)
+        search_tool = next((tool for proxy in proxies for tool in proxy.search_tools), "")
+        return UnblockOptions(search_tool, any(proxy.offers_gate_tools for proxy in proxies))
+
+    def _context_for(self, conversation: Conversation, observation: Observation) -> Context:
+        """Only what the observation can need is looked up."""
+        if isinstance(observation, Search | SearchConfirmation):
+            return self._context._replace(proxies_offer=self._proxies_offer)
+        parts = observation.parts if isinstance(observation, Result) else ()
+        runs = [part for part in parts if isinstance(part, CheckRun)]
+        shown = {error.fingerprint for run in runs for error in run.report.errors}
+        if shown - conversation.problems.keys():
+            self._lessons = self._read_lessons()
+        if shown or isinstance(observation, AttemptReport):
+            ignored = self.store.ignored_errors.all(self.project.repository, self.now)
+            return self._context._replace(ignored=ignored, lessons=self._lessons)
+        return self._context
+
+    def _read_lessons(self) -> dict[str, Lesson]:
+        """A lesson of the first release takes its error line from the log, to outlive its rules."""
+        lessons = self.store.lessons.all(self.project.repository, self.now)
+        if nameless := [key for key, lesson in lessons.items() if lesson.error is None]:
+            logged = {entry.fingerprint: entry.detail for entry in self.store.log.failures()}
+            for key in nameless:
+                lessons[key] = replace(lessons[key], error=logged.get(key, ""))
+                self.store.lessons.set(self.project.repository, key, lessons[key], self.now)
+        return lessons
+
+
+@contextlib.contextmanager
+def project_transaction(
+    store: Store, project: Project, rules: Rules, now: float, client: str = ""
+) -> Iterator[ProjectTransaction]:
+    """Raises `StateError` unless everything was saved."""
+    with store.transaction():
+        transaction = ProjectTransaction(store, project, rules, now, client)
+        yield transaction
+        saved = {
+            conversation_id: store.conversations.save(project, conversation_id, loaded, now)
+            for conversation_id, loaded in transaction._loaded.items()
+        }
+    for conversation_id, loaded in saved.items():
+        store.conversations.keep(project.root, conversation_id, loaded)
+
+
+def _suggest_query(problem: Problem) -> str:
+    from unstuck.advice.query import suggest_query  # most hooks never need it
+
+    return suggest_query(problem.error, problem.toolchain, problem.program)

@@ -1,0 +1,60 @@
+"""A check's run: which check it was, and what its output showed."""
+
+from collections.abc import Sequence
+
+from unstuck.observe.observation import Check, CheckRun
+from unstuck.observe.places import Place
+from unstuck.recognize.actions import Step
+from unstuck.recognize.digests import digest
+from unstuck.recognize.errors.report import Error, Judgement
+from unstuck.recognize.literals import command_without_values
+from unstuck.recognize.secrets import redact
+from unstuck.recognize.shell.identity import has_inline_script, wider_identities
+from unstuck.recognize.text import one_line
+
+_FILES_PER_ERROR = 20
+
+
+def checks_among(steps: Sequence[Step]) -> list[Step]:
+    """The checks; with none, the last step that could fail, such as an install or a push."""
+    checks = [step for step in steps if step.kind == "check"]
+    return checks or [s for s in steps if s.kind in ("change", "other") and s.identity][-1:]
+
+
+def observe_check(checks: Sequence[Step], judgement: Judgement, place: Place) -> CheckRun | None:
+    """None if the output proves neither a pass nor an error. It belongs to the last of `checks`."""
+    report, last = judgement.report, checks[-1]
+    ran = report.summary or not any(step.may_be_skipped for step in checks)
+    if report.denied or not (report.errors or (judgement.passed and ran)):
+        return None
+    identities = [redact(step.identity) for step in checks]
+    wider = wider_identities(identities[-1]) if any(error.test for error in report.errors) else []
+    check = Check(
+        identities=tuple(map(digest, identities)),
+        text=one_line(command_without_values(last.text), 120),
+        program=redact(last.program),
+        targets=tuple(target for step in checks for target in step.targets),
+        filtered=any(step.filtered for step in checks),
+        inline=has_inline_script(last.identity),
+        wider=tuple(map(digest, wider)),
+        spelling=_spelling(last) if last.kind == "change" else "",
+        directory=last.directory,
+    )
+    errors = tuple(_located(error, last.directory, place) for error in report.errors)
+    commands = tuple(redact(step.text) for step in checks)
+    return CheckRun(check, report._replace(errors=errors), judgement.passed, commands)
+
+
+def without_secrets(error: Error) -> Error:
+    message, test = one_line(redact(error.message), 240), one_line(redact(error.test))
+    return error._replace(message=message, test=test, normalised="")
+
+
+def _located(error: Error, directory: str, place: Place) -> Error:
+    files = (place.stored_path(file, directory) for file in error.files[:_FILES_PER_ERROR])
+    return error._replace(files=tuple(files))
+
+
+def _spelling(step: Step) -> str:
+    """`pip` and `pip3` are one check, and two attempts. A pipe to `tail` makes no third."""
+    return digest(f"{step.text.partition(' ')[0]} {step.identity}")

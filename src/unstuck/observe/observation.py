@@ -1,0 +1,203 @@
+"""What the gate can be told. Text is redacted unless its field says that it is raw."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from unstuck.recognize.actions import WriteKind
+from unstuck.recognize.errors.report import Error, Report
+
+
+class Change(Struct, array_like=True, frozen=True):
+    """One write, as it is stored. Released versions read it by position: add no field."""
+
+    kind: WriteKind
+    description: str
+    path: str = ""
+    before: str = ""
+    """A digest of the text that it removed."""
+    after: str = ""
+    """A digest of the text that it added."""
+    content: str = ""
+    """For a whole-file write: a digest of the file apart from its debug output."""
+    drops_test: bool = False
+
+
+class Check(NamedTuple):
+    """A command line that can show a problem."""
+
+    identities: tuple[str, ...]
+    """A digest for each check in it, in order."""
+    text: str
+    program: str = ""
+    targets: tuple[str, ...] = ()
+    filtered: bool = False
+    inline: bool = False
+    """Its script is part of the command line."""
+    wider: tuple[str, ...] = ()
+    """The identities of broader commands, such as `pytest` for `pytest a.py::t`."""
+    spelling: str = ""
+    """A digest of how it is typed, if it is itself an attempt at a change, such as an install."""
+    directory: str = ""
+
+
+class CallKeys(NamedTuple):
+    """Two digests of one call."""
+
+    arguments: str
+    """Of its arguments alone. Every door gets the same, though each has its name for the tool."""
+    retry: str
+    """Of its tool and arguments."""
+
+
+class Request(NamedTuple):
+    """An edit or shell call is about to run."""
+
+    keys: CallKeys
+    id: str = ""
+    built_in: bool = False
+    only_reads: bool = False
+    releases_gate: bool = False
+    existing_files: tuple[str, ...] = ()
+    """Files that it would overwrite, which are therefore not the agent's own creation."""
+
+
+class Written(NamedTuple):
+    """A part of a call altered a file or the environment."""
+
+    change: Change
+    command: str = ""
+    """The part of the command line that did it, if any."""
+    removed: str = ""
+    """Raw, for rules to look at and never to store. So is `added`."""
+    added: str = ""
+
+
+class CheckStarted(NamedTuple):
+    script: str = ""
+    """The file that the check executes, if any."""
+
+
+class CheckRun(NamedTuple):
+    """A check has ended, and its output proves that it passed or shows how it failed."""
+
+    check: Check
+    report: Report
+    passed: bool
+    commands: tuple[str, ...] = ()
+    """The parts of the command line that the output belongs to."""
+    change_number: int | None = None
+    """How many changes had been made when it started, if that was during an earlier call."""
+
+
+FailureCause = Literal["error", "rejected edit", "denial", "no-op"]
+
+
+class CallEnded(NamedTuple):
+    """How an edit or shell call ended as a whole."""
+
+    key: str
+    """The call's retry key."""
+    cause: FailureCause | None = None
+    """None unless it failed."""
+    errors: tuple[Error, ...] = ()
+    output: str = ""
+    """A digest of what it printed, for a failure that shows no error."""
+    commands: tuple[str, ...] = ()
+    path: str = ""
+    """The file of an edit, or the folder of a command that failed."""
+    only_reads: bool = False
+    may_have_written: bool = False
+    """It may have cured another call without being a change, as `mkdir` does."""
+
+
+Part = Written | CheckStarted | CheckRun | CallEnded
+
+
+class Result(NamedTuple):
+    """An edit or shell call has run."""
+
+    parts: tuple[Part, ...]
+    """What it did, in order."""
+    command: str = ""
+    """The whole command line."""
+
+
+class Search(NamedTuple):
+    """A web search ran, or a fetch that may stand in for one."""
+
+    query: str
+    errored: bool = False
+    is_fetch: bool = False
+    tool: str = ""
+    """The search tool's name, if a hook saw it."""
+    from_elsewhere: bool = False
+    """Another conversation made it, on behalf of the whole project."""
+    counted_elsewhere: bool = False
+    """It has been counted for another conversation's block."""
+
+
+class Signature(NamedTuple):
+    """The words by which an agent names a problem."""
+
+    error: Error
+    """The error that they show, or else the words themselves."""
+    fingerprints: tuple[str, ...] = ()
+    """Whatever in them could be a fingerprint, or the start of one."""
+    text: str = ""
+
+
+class AttemptReport(NamedTuple):
+    """The agent says that a fix failed."""
+
+    signature: Signature
+    description: str
+    session: str
+    files: tuple[str, ...] = ()
+
+
+class SearchConfirmation(NamedTuple):
+    """The agent says that it has searched."""
+
+    fingerprint: str
+    findings: str
+    has_search_tool: bool = False
+    """The conversation that says so has one, even if the one that is blocked has none."""
+
+
+class Withdrawal(NamedTuple):
+    """The agent asks to clear problems."""
+
+    fingerprints: tuple[str, ...]
+    session: str | None = None
+    """Only what it reported under this session; None for all."""
+
+
+class UserMessage(NamedTuple):
+    asks_to_unblock: bool = False
+
+
+class Unblock(NamedTuple):
+    """A person's command lifts every block, or one problem's."""
+
+    fingerprint: str = ""
+    forget: bool = False
+
+
+class HookSeen(NamedTuple):
+    """A hook has run for this conversation, so the client's own tools are in view."""
+
+
+_Whole = (
+    Request
+    | Search
+    | AttemptReport
+    | SearchConfirmation
+    | Withdrawal
+    | UserMessage
+    | Unblock
+    | HookSeen
+)
+Observation = Result | _Whole
+Event = Part | _Whole
+"""What a rule is shown, one at a time: a result's parts, or any other observation whole."""

@@ -1,0 +1,24 @@
+"""Where a call runs, and how its paths are stored."""
+
+import posixpath
+from typing import NamedTuple
+
+from unstuck.recognize.secrets import redact
+
+_LONGEST_PATH = 300
+
+
+class Place(NamedTuple):
+    directory: str
+    """The agent's working directory."""
+    root: str
+    """The project's root."""
+    on_disk: bool = True
+    """False in a replay, whose files are not there to be looked at."""
+
+    def stored_path(self, path: str, directory: str = "") -> str:
+        """Relative to the project, if it lies inside."""
+        if not path:
+            return ""
+        joined = posixpath.normpath(posixpath.join(directory, path).replace("\\", "/"))
+        return redact(joined.removeprefix(self.root.replace("\\", "/") + "/")[-_LONGEST_PATH:])

@@ -1,0 +1,51 @@
+"""Commands that outlive their call. A polled result belongs to the command that started it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from unstuck.recognize.actions import Step, StepKind
+from unstuck.recognize.secrets import redact
+
+_OUTPUT_KEPT = 32_000
+
+# A step's first ten fields, without its writes. Released versions read exactly these.
+_StoredStep = tuple[StepKind, str, str, str, tuple[str, ...], tuple[()], bool, bool, bool, str]
+
+
+class RunningCommand(Struct, array_like=True, frozen=True):
+    """Released versions read it by position: add no field."""
+
+    stored_steps: tuple[_StoredStep, ...]
+    change_number: int | None
+    """How many changes had been made when it started. None until it is stored."""
+    output: str
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(Step(*fields) for fields in self.stored_steps)
+
+    def output_with(self, polled: str) -> str:
+        """Some servers repeat everything so far, others give only what is new."""
+        repeats = self.output.strip()[:200] in redact(polled[:_OUTPUT_KEPT])
+        return polled if repeats else f"{self.output.rstrip()}\n{polled}"
+
+    def continued(self, polled: str) -> "RunningCommand":
+        return structs.replace(self, output=_storable(self.output_with(polled)))
+
+
+def running_command(steps: Sequence[Step], output: str) -> RunningCommand:
+    return RunningCommand(tuple(map(_stored_step, steps)), None, _storable(output))
+
+
+def _storable(output: str) -> str:
+    output = redact(output[-2 * _OUTPUT_KEPT :])
+    return f"[output truncated]\n{output[-_OUTPUT_KEPT:]}" if len(output) > _OUTPUT_KEPT else output
+
+
+def _stored_step(step: Step) -> _StoredStep:
+    text = redact(step.text)
+    # Alone, a password looks like any other word; only the whole line shows which one it is.
+    targets = tuple(target for target in step.targets if target.rpartition("/")[2] in text)
+    how_it_ran = step.filtered, step.sets_exit_code, step.may_be_skipped, step.directory
+    return step.kind, text, redact(step.identity), step.program, targets, (), *how_it_ran

@@ -1,0 +1,34 @@
+"""A call that is about to run."""
+
+import json
+import os
+
+from unstuck.calls import Call
+from unstuck.observe.observation import CallKeys, Request
+from unstuck.observe.places import Place
+from unstuck.recognize.digests import digest
+from unstuck.recognize.intent import read_call
+
+# These explain a call to the user; two calls that differ only in them do the same thing.
+_COMMENTARY = {"description", "explanation", "justification", "intent", "reason"}
+_in_key_order = json.JSONEncoder(sort_keys=True).encode
+
+
+def keys_of(call: Call) -> CallKeys:
+    essentials = {name: value for name, value in call.arguments.items() if name not in _COMMENTARY}
+    arguments = digest(_in_key_order(essentials))
+    return CallKeys(arguments, digest(f"{call.tool} {arguments}"))
+
+
+def observe_request(call: Call, keys: CallKeys, place: Place) -> Request | None:
+    """None for a call that is never refused: a poll, a kill, or neither an edit nor a command."""
+    if call.role not in ("edit", "shell") or (action := read_call(call, place.directory)).polls:
+        return None
+    existing_files = tuple(
+        place.stored_path(write.path)
+        for step in action.steps
+        for write in step.writes
+        if write.whole_file and place.on_disk and os.path.exists(write.path)
+    )
+    only_reads = call.role == "shell" and action.read_only
+    return Request(keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files)

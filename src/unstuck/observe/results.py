@@ -1,0 +1,191 @@
+"""An edit or shell call that has run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from unstuck.calls import Call, Outcome
+from unstuck.observe.checks import checks_among, observe_check, without_secrets
+from unstuck.observe.observation import (
+    CallEnded,
+    Change,
+    CheckStarted,
+    FailureCause,
+    Part,
+    Result,
+    Written,
+)
+from unstuck.observe.places import Place
+from unstuck.observe.processes import RunningCommand, running_command
+from unstuck.observe.writes import Scripts, scripts_written_by, writes_of
+from unstuck.recognize.actions import Action, Step
+from unstuck.recognize.digests import digest
+from unstuck.recognize.errors.report import Judgement
+from unstuck.recognize.secrets import redact
+from unstuck.recognize.verdict import judge
+
+_COMPARED_OUTPUT = 20_000
+_LONGEST_COMMAND = 2000
+
+
+class Earlier(NamedTuple):
+    """What earlier calls left behind that is needed to read this one."""
+
+    scripts: Mapping[str, Sequence[Change]]
+    process: RunningCommand | None
+    """The command that this call polls."""
+
+
+class Reading(NamedTuple):
+    """A result, and what it leaves behind for later calls."""
+
+    result: Result
+    scripts: Scripts
+    processes: dict[str, RunningCommand | None]
+    """By handle; None for one that has ended."""
+
+
+def observe_result(
+    call: Call, key: str, action: Action, outcome: Outcome, place: Place, earlier: Earlier
+) -> Reading:
+    reader = _Reader(key, action, outcome, place, earlier)
+    command = ""
+    if action.polls:
+        reader.read_poll()
+    elif action.edit:
+        reader.read_edit()
+    else:
+        typed = call.arguments.get("command") or call.arguments.get("cmd")
+        command = redact(typed[:_LONGEST_COMMAND]) if isinstance(typed, str) else ""
+        if outcome.running:
+            reader.read_start()
+        else:
+            reader.read_command()
+    return Reading(Result(tuple(reader.parts), command), reader.scripts, reader.processes)
+
+
+class _Reader:
+    def __init__(
+        self, key: str, action: Action, outcome: Outcome, place: Place, earlier: Earlier
+    ) -> None:
+        self._key, self._action, self._outcome = key, action, outcome
+        self._place, self._earlier = place, earlier
+        self.parts: list[Part] = []
+        self.scripts: Scripts = {}
+        self.processes: dict[str, RunningCommand | None] = {}
+
+    def read_edit(self) -> None:
+        step, outcome = self._action.steps[0], self._outcome
+        path = self._place.stored_path(step.targets[0]) if step.targets else ""
+        judgement = _judged(self._action, outcome)
+        holds_report = bool(judgement.report.errors) or judgement.passed
+        if outcome.is_error and not holds_report:
+            cause: FailureCause = "denial" if judgement.report.denied else "rejected edit"
+            self.parts.append(CallEnded(self._key, cause, output=_digest_of(outcome), path=path))
+            return
+        if not outcome.unchanged:
+            self._add_writes(step, command="")
+        if holds_report:
+            self._add_check([step._replace(kind="check", targets=())], judgement)
+        self.parts.append(CallEnded(self._key, path=path, may_have_written=True))
+
+    def read_start(self) -> None:
+        action, outcome = self._action, self._outcome
+        for step in action.steps:
+            self._add_writes(step, step.text)
+            self._add_start(step, failed=False)
+        if handle := outcome.process or action.process:
+            self.processes[handle] = running_command(action.steps, outcome.text)
+        # A server that has just been started is a common cure for a refused connection.
+        self.parts.append(
+            CallEnded(self._key, only_reads=action.read_only, may_have_written=not action.read_only)
+        )
+
+    def read_poll(self) -> None:
+        process, outcome = self._earlier.process, self._outcome
+        if process is None:
+            return
+        handle = self._action.process or outcome.process
+        if outcome.running:
+            self.processes[handle] = process.continued(outcome.text)
+            return
+        self.processes[handle] = None
+        whole = outcome._replace(text=process.output_with(outcome.text))
+        judgement = _judged(Action(process.steps), whole)
+        if outcome.exit_code is None and judgement.report.summary is None:
+            judgement = judgement._replace(passed=False)  # it may just have been killed
+        self._add_steps(process.steps, judgement, process.change_number)
+
+    def read_command(self) -> None:
+        judgement = _judged(self._action, self._outcome)
+        self._add_steps(self._action.steps, judgement)
+        self.parts.append(self._ending(judgement))
+
+    def _add_steps(
+        self, steps: Sequence[Step], judgement: Judgement, change_number: int | None = None
+    ) -> None:
+        """A command's parts apply in order, and the output belongs to its last check."""
+        checks = checks_among(steps)
+        for step in steps:
+            is_last_check = bool(checks) and step is checks[-1]
+            failed = is_last_check and judgement.failed
+            if not failed or step.kind == "check":
+                self._add_writes(step, step.text)
+            self._add_start(step, failed)
+            if is_last_check:
+                self._add_check(checks, judgement, change_number)
+            if failed and step.sets_exit_code:
+                return
+
+    def _add_writes(self, step: Step, command: str) -> None:
+        self.parts += writes_of(step, self._place, command)
+        self.scripts |= scripts_written_by(step, self._place)
+
+    def _add_start(self, step: Step, failed: bool) -> None:
+        if step.kind != "check":
+            return
+        script = self._place.stored_path(step.script)
+        if not failed:
+            changes = self.scripts.get(script, self._earlier.scripts.get(script, ()))
+            self.parts += map(Written, changes)
+        self.parts.append(CheckStarted(script))
+
+    def _add_check(
+        self, checks: Sequence[Step], judgement: Judgement, change_number: int | None = None
+    ) -> None:
+        if run := observe_check(checks, judgement, self._place):
+            self.parts.append(run._replace(change_number=change_number))
+
+    def _ending(self, judgement: Judgement) -> CallEnded:
+        action, steps = self._action, self._action.steps
+        acts = any(step.kind in ("change", "other") and step.identity for step in steps)
+        ending = CallEnded(
+            self._key,
+            only_reads=action.read_only,
+            may_have_written=acts and not (judgement.failed or action.read_only),
+        )
+        # Unlike an edit tool, a shell gives no sign that an edit has changed nothing.
+        is_one_edit = len(steps) == 1 and steps[0].kind == "change"
+        is_no_op = is_one_edit and not (steps[0].writes or self._outcome.text)
+        if any(step.kind == "wait" for step in steps) or not (judgement.failed or is_no_op):
+            return ending
+        cause: FailureCause = "denial" if judgement.report.denied else "error"
+        # Codex names a command's folder only afterwards, so the retry key can't tell folders apart.
+        return ending._replace(
+            cause=cause if judgement.failed else "no-op",
+            errors=judgement.report.errors,
+            output="" if judgement.report.errors else _digest_of(self._outcome),
+            commands=tuple(redact(step.text) for step in steps),
+            path=self._place.stored_path(steps[0].directory) if steps else "",
+        )
+
+
+def _judged(action: Action, outcome: Outcome) -> Judgement:
+    judgement = judge(action, outcome)
+    errors = tuple(map(without_secrets, judgement.report.errors))
+    return judgement._replace(report=judgement.report._replace(errors=errors))
+
+
+def _digest_of(outcome: Outcome) -> str:
+    text = re.sub(r"\b\d[\d.]{0,12} ?(?:ms|s|seconds)\b", "", outcome.text[-_COMPARED_OUTPUT:])
+    return digest(f"{outcome.exit_code} {text}")

@@ -1,0 +1,39 @@
+"""What the agent and the person say: queries, signatures, summaries and messages."""
+
+import re
+
+from unstuck.calls import Call, Outcome
+from unstuck.observe.observation import Search, Signature, UserMessage
+from unstuck.recognize.intent import read_call
+from unstuck.recognize.secrets import redact
+from unstuck.recognize.text import one_line
+
+_SHORTEST_PREFIX = 6
+_COMPARED = 4000
+
+
+def observe_search(call: Call, outcome: Outcome, *, by_hook: bool) -> Search:
+    query = storable(read_call(call).query, 400)
+    tool = one_line(call.tool, 128) if by_hook and call.role == "search" else ""
+    return Search(query, outcome.is_error, call.role == "fetch", tool)
+
+
+def observe_message(text: str) -> UserMessage:
+    return UserMessage(asks_to_unblock="unstuck unblock" in text.lower())
+
+
+def observe_signature(text: str) -> Signature:
+    # The error reader is slow to import, and a hook that only sees a search has no use for it.
+    from unstuck.observe.checks import without_secrets
+    from unstuck.recognize.errors import read_signature
+
+    fingerprints = re.findall(r"\b[0-9a-f]{16}\b", text[:_COMPARED].lower())
+    if len(prefix := text[:_COMPARED].strip().lower()) >= _SHORTEST_PREFIX:
+        fingerprints.append(prefix)
+    error = without_secrets(read_signature(text))._replace(files=())
+    return Signature(error, tuple(fingerprints), one_line(redact(text[:_COMPARED]), _COMPARED))
+
+
+def storable(text: str, limit: int) -> str:
+    """Foreign words on one line, and without secrets."""
+    return one_line(redact(text[: limit * 20]), limit)

@@ -1,0 +1,28 @@
+"""What a file's name says about it."""
+
+import posixpath
+import re
+
+_TEST_WORDS = {"test", "tests", "spec"}
+_SCRATCH_WORDS = {"repro", "reproduce", "reproduction", "debug", "scratch", "tmp", "temp", "probe"}
+_SCRATCH_FIRST_WORDS = {"check", "verify", "inspect", "try", "explore", "investigate"}
+
+
+def is_named_after(test_file: str, path: str) -> bool:
+    """As `test_cart.py` and `CartTest.java` are after `cart.py`."""
+    return [word for word in _words(test_file) if word not in _TEST_WORDS] == _words(path)
+
+
+def is_named_like_scratch(path: str) -> bool:
+    """Such as `debug_x.py`, `test_x.py`, `check_x.py` and `tmp/x.py`."""
+    words = _words(path)
+    return (
+        not (_SCRATCH_WORDS | _TEST_WORDS).isdisjoint(words)
+        or not _SCRATCH_FIRST_WORDS.isdisjoint(words[:1])
+        or not _SCRATCH_WORDS.isdisjoint(_words(posixpath.dirname(path)))
+    )
+
+
+def _words(path: str) -> list[str]:
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    return [word.lower() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+", stem)]

@@ -1,0 +1,91 @@
+"""The log: every decision, with its rule, its reason and the client.
+
+Released versions insert whole rows into `events`, so that table can take no new column. What they
+don't know of a decision is in `decisions`, under the same id.
+"""
+
+import contextlib
+from typing import NamedTuple
+
+import msgspec
+
+from unstuck.decisions import Decision
+from unstuck.store.database import Database
+
+ENTRIES_KEPT = 50_000
+
+
+class Entry(NamedTuple):
+    id: int
+    at: float
+    project: str
+    conversation_id: str
+    kind: str
+    fingerprint: str
+    detail: str
+    rule: str
+    """Empty if the first release wrote the entry. So are `reason` and `client`."""
+    reason: str
+    client: str
+
+
+class Log:
+    def __init__(self, database: Database) -> None:
+        self._run = database.run
+
+    def add(
+        self, decision: Decision, at: float, project: str, conversation_id: str, client: str
+    ) -> None:
+        self._run(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            *(at, project, conversation_id, decision.kind, decision.fingerprint, decision.detail),
+        )
+        self._run(
+            "INSERT INTO decisions VALUES (last_insert_rowid(), ?, ?, ?)",
+            *(decision.rule, decision.reason, client),
+        )
+
+    def entries(
+        self,
+        project: str | None = None,
+        fingerprint: str | None = None,
+        after: int = 0,
+        limit: int = ENTRIES_KEPT,
+    ) -> list[Entry]:
+        """The last `limit` matching entries after the id `after`, oldest first."""
+        newest_first = self._select(
+            "id > ?3 AND (?1 IS NULL OR project = ?1) AND (?2 IS NULL OR fingerprint = ?2) "
+            "ORDER BY id DESC LIMIT ?4",
+            *(project, fingerprint, after, limit),
+        )
+        return newest_first[::-1]
+
+    def failures(self) -> list[Entry]:
+        """A first sighting of each error in each project."""
+        return self._select("kind = 'failure' GROUP BY project, fingerprint ORDER BY id DESC")
+
+    def latest_fault(self, project: str, since: float) -> Entry | None:
+        condition = "kind = 'fault' AND project = ? AND at > ? ORDER BY id DESC LIMIT 1"
+        return next(iter(self._select(condition, project, since)), None)
+
+    def forget(self, project: str) -> None:
+        self._run("DELETE FROM events WHERE project = ?", project)
+
+    def prune(self, before: float) -> None:
+        self._run(
+            "DELETE FROM events WHERE at < ? OR id <= (SELECT max(id) FROM events) - ?",
+            *(before, ENTRIES_KEPT),
+        )
+
+    def _select(self, condition: str, *values: str | float | None) -> list[Entry]:
+        rows = self._run(
+            "SELECT id, at, project, conversation, kind, fingerprint, detail, "
+            "ifnull(rule, ''), ifnull(reason, ''), ifnull(client, '') "
+            f"FROM events LEFT JOIN decisions ON event_id = id WHERE {condition}",
+            *values,
+        )
+        entries = []
+        for row in rows:
+            with contextlib.suppress(msgspec.ValidationError):  # it costs only its own line
+                entries.append(msgspec.convert(row, Entry))
+        return entries
