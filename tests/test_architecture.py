@@ -18,7 +18,7 @@ PURE_PACKAGES = ("recognize", "gate", "advice")
 MAY_BE_IMPORTED_BY_PURE_CODE = {
     *("hashlib", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
     *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "zlib"),
-    *("msgspec", "tree_sitter", "tree_sitter_bash"),
+    *("msgspec", "tree_sitter", "tree_sitter_bash", "tree_sitter_powershell"),
 }
 
 

@@ -53,6 +53,7 @@ def _read_edit(call: Call, directory: str) -> Action:
 
 def _read_shell(tool: str, fields: dict[str, Any], directory: str) -> Action:
     from unstuck.recognize.shell import read_command
+    from unstuck.recognize.shell.dialects import dialect_named
 
     process = handle_in(fields)
     if polls(tool, fields):
@@ -60,7 +61,8 @@ def _read_shell(tool: str, fields: dict[str, Any], directory: str) -> Action:
     directory = enter(directory, first_text(fields, _DIRECTORY) or "")
     stdin = first_text(fields, ("stdin", "stdintext")) or ""
     if command := _command(fields):
-        return read_command(command, directory, stdin)
+        dialect = dialect_named(tool, first_text(fields, ("shell",)) or "")
+        return read_command(command, directory, stdin, dialect)
     if code := first_text(fields, CODE_KEYS):
         return _read_code(tool, code, fields, directory)
     if typed := typed_in(fields):
@@ -88,7 +90,7 @@ def _read_code(tool: str, code: str, fields: dict[str, Any], directory: str) -> 
     from unstuck.recognize.shell import read_code, read_command
 
     language = first_text(fields, ("language", "interpreter", "lang")) or ""
-    if {"bash", "sh", "shell", "zsh"} & {language, *words_of(tool)}:
+    if {"bash", "sh", "shell", "zsh", "powershell", "pwsh"} & {language, *words_of(tool)}:
         return read_command(code, directory)
     # A REPL whose one statement hands a command to the shell.
     shell = re.fullmatch(r"(?s)[\w.]{0,80}shell_command\((['\"])(.*)\1\)", code.strip())

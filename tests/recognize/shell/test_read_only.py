@@ -61,6 +61,7 @@ cat <<< $(rm b)
 cat < $(rm b)
 a=$(rm b)
 [[ -f $(rm b) ]]
+[ a > b ]
 for f in $(rm b); do ls; done
 for PATH in .; do ls; done
 cat 'a

@@ -1,7 +1,7 @@
 """What a shell command line does: its checks, changes, reads and waits, in order.
 
-`syntax` parses it and `steps` walks it. `runners` finds each command's program, and `programs`
-asks the module that knows that program for its effect.
+`syntax` or `powershell` parses it, and `steps` walks it. `runners` finds each command's program,
+and `programs` asks the module that knows that program for its effect.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from functools import lru_cache
 from unstuck.recognize.actions import Action, Step, Write
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import resolve
+from unstuck.recognize.shell.dialects import Dialect, guess_dialect
 from unstuck.recognize.shell.identity import identity_of
 from unstuck.recognize.shell.inner import join_words
 from unstuck.recognize.shell.limits import LONGEST_COMMAND, TooComplexError
@@ -25,14 +26,23 @@ _LONGEST_CACHED = 2000
 _ARRAY_OPERATORS = table("| > >> < && || 2>&1")
 
 
-def read_command(command: str | Sequence[str], directory: str = "", stdin: str = "") -> Action:
+def read_command(
+    command: str | Sequence[str],
+    directory: str = "",
+    stdin: str = "",
+    dialect: Dialect | None = None,
+) -> Action:
     """Read a command line, or an array of words, that runs in `directory` and is fed `stdin`.
 
-    Past a limit on size or nesting it is one change that can't be read.
+    Without a `dialect`, its text decides. Past a limit on size or nesting it is one change that
+    can't be read.
     """
-    text = command if isinstance(command, str) else join_words(command, _ARRAY_OPERATORS)
+    if isinstance(command, str):
+        text = command
+    else:
+        text, dialect = join_words(command, _ARRAY_OPERATORS), "bash"
     size = len(text) + len(stdin) + len(directory)
-    return (_read_cached if size <= _LONGEST_CACHED else _read)(text, directory, stdin)
+    return (_read_cached if size <= _LONGEST_CACHED else _read)(text, directory, stdin, dialect)
 
 
 def read_code(interpreter: str, code: str, directory: str = "") -> Action:
@@ -56,19 +66,22 @@ def writes_of_script(text: str, path: str = "") -> tuple[Write, ...]:
     from unstuck.recognize.shell.scripts import script_effect
 
     first_line = text[:80].partition("\n")[0].rstrip()
-    if path.endswith((".sh", ".bash")) or (first_line[:2] == "#!" and first_line.endswith("sh")):
-        steps = read_command(text).steps
+    is_powershell = path.endswith(".ps1") or first_line.endswith("pwsh")
+    has_shebang = first_line[:2] == "#!" and first_line.endswith("sh")
+    if path.endswith((".sh", ".bash", ".ps1")) or has_shebang:
+        steps = read_command(text, dialect="powershell" if is_powershell else "bash").steps
         checks = any(step.kind == "check" for step in steps)
         return () if checks else tuple(write for step in steps for write in step.writes)
     effect = script_effect(text[:LONGEST_COMMAND])
     return effect.writes if effect.kind == "change" else ()
 
 
-def _read(text: str, directory: str, stdin: str) -> Action:
+def _read(text: str, directory: str, stdin: str, dialect: Dialect | None) -> Action:
     if len(text) + len(stdin) + len(directory) > LONGEST_COMMAND:
         return _unreadable(text)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     try:
-        return Walk(directory).read(text.removeprefix("\ufeff").replace("\r\n", "\n"), stdin)
+        return Walk(directory).read(text, dialect or guess_dialect(text), stdin)
     except TooComplexError:
         return _unreadable(text)
 

@@ -14,19 +14,13 @@ _GENERATED = table("""
     _build package-lock.json yarn.lock pnpm-lock.yaml
 """)
 _ALIASES = {
-    "remove-item": "rm",
     "del": "rm",
     "unlink": "rm",
-    "move-item": "mv",
-    "copy-item": "cp",
     "rsync": "cp",
     "install": "cp",
     "ln": "cp",
-    "new-item": "touch",
     "truncate": "touch",
     "chown": "chmod",
-    "set-content": "out-file",
-    "add-content": "out-file",
 }
 
 
@@ -56,7 +50,7 @@ def file_effect(program: str, arguments: list[str], stdin: str | None) -> Effect
             return patch_effect(arguments, stdin)
         case "ed" | "ex" if paths and stdin and (added := _only_added_by_ed(stdin)):
             return change(writes.replacement(paths[0], "", added))
-        case "out-file" | "ed" | "ex" | "sponge":
+        case "ed" | "ex" | "sponge":
             return change(writes.unreadable("".join(paths[:1])))
         case "yq" | "awk" if has_option(arguments, "", "-i", "--inplace", "--in-place"):
             return change(writes.unreadable("".join(paths[-1:])))

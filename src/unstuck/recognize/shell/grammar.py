@@ -1,8 +1,9 @@
-"""Runs tree-sitter's bash grammar, loaded on first use and within a limit on its work."""
+"""Runs tree-sitter's grammars, each loaded on first use and within a limit on its work."""
 
 from functools import cache
 from typing import TYPE_CHECKING
 
+from unstuck.recognize.shell.dialects import Dialect
 from unstuck.recognize.shell.limits import MOST_PARSER_ROUNDS, TooComplexError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ class Grammar:
     def __init__(self) -> None:
         self._rounds = 0.0
 
-    def parse(self, text: str) -> "Node":
+    def parse(self, text: str, dialect: Dialect = "bash") -> "Node":
         from tree_sitter import Parser
 
         # One byte for each character: offsets then index `text`, and the grammar's C scanner
@@ -34,7 +35,7 @@ class Grammar:
             return source[offset : offset + _CHUNK] if self._rounds <= MOST_PARSER_ROUNDS else b""
 
         try:
-            tree = Parser(_bash()).parse(read, progress_callback=self._is_spent)
+            tree = Parser(_language(dialect)).parse(read, progress_callback=self._is_spent)
         except ValueError as stopped:
             raise TooComplexError from stopped
         if self._rounds > MOST_PARSER_ROUNDS:
@@ -47,8 +48,13 @@ class Grammar:
 
 
 @cache
-def _bash() -> "Language":
-    import tree_sitter_bash
+def _language(dialect: Dialect) -> "Language":
     from tree_sitter import Language
+
+    if dialect == "powershell":
+        import tree_sitter_powershell
+
+        return Language(tree_sitter_powershell.language())
+    import tree_sitter_bash
 
     return Language(tree_sitter_bash.language())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from unstuck.recognize.names import table
+from unstuck.recognize.shell.dialects import Dialect, dialect_named, guess_dialect
 from unstuck.recognize.shell.options import after_options, values_of
 from unstuck.recognize.shell.readers import always_reads, are_known, only_reads
 from unstuck.recognize.shell.runners import Invocation
@@ -11,7 +12,10 @@ from unstuck.recognize.shell.syntax import Expanded
 
 SHELLS = table("sh bash zsh dash ksh ash fish")
 
-_COMMAND_OPTIONS = {"powershell": ("-command", "-c"), "pwsh": ("-command", "-c"), "cmd": ("/c",)}
+_COMMAND_OPTIONS = {
+    **dict.fromkeys(("powershell", "pwsh"), ("-command", "-c")),
+    "cmd": ("/c", "//c"),
+}
 _FIND_RUNS = table("-exec -execdir -ok -okdir")
 _LONGEST_NAME = 40
 
@@ -25,8 +29,11 @@ def inner_command(found: Invocation, stdin: str | None) -> str | None:
         return Expanded(" ".join(arguments))
     for index, word in enumerate(arguments if program in (*_COMMAND_OPTIONS, "find") else ()):
         rest = arguments[index + 1 :]
+        if program != "find" and word.lower().endswith(".ps1"):
+            break  # The options after it are that script's.
         if word.lower() in _COMMAND_OPTIONS.get(program, ()):
-            computed = any(isinstance(word, Expanded) for word in rest)
+            # Neither grammar quotes as cmd does.
+            computed = program == "cmd" or any(isinstance(word, Expanded) for word in rest)
             return Expanded(" ".join(rest)) if computed else " ".join(rest)
         if word in _FIND_RUNS:
             end = next((i for i, word in enumerate(rest) if word in (";", "+")), len(rest))
@@ -39,6 +46,12 @@ def inner_command(found: Invocation, stdin: str | None) -> str | None:
             reads = reads and are_known(rest[:end])
             return command if reads else Expanded(command)
     return None
+
+
+def inner_dialect(found: Invocation, text: str) -> Dialect:
+    if found.program == "cmd":  # Its paths have backslashes, as PowerShell's do.
+        return guess_dialect(text)
+    return dialect_named(found.program) or "bash"
 
 
 def join_words(words: Iterable[str], operators: frozenset[str] = frozenset()) -> str:

@@ -13,7 +13,7 @@ from unstuck.recognize.shell.syntax import Part, Redirect
 
 _NOWHERE = ("/dev/null", "$null", "NUL")
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty")
-_HIDES_NOTHING = (["cat"], ["tee"])
+_HIDES_NOTHING = (["cat"], ["tee"], ["Out-String"], ["Out-Host"])
 # What these send to a file is that file's new content. Any other output is a record.
 _COMPOSERS = table("cat sed awk echo printf tee head tail jq envsubst")
 

@@ -11,10 +11,10 @@ from unstuck.recognize.shell.runners import Invocation
 from unstuck.recognize.shell.state import CHANGES_DIRECTORY
 from unstuck.recognize.shell.toolchains import toolchain_effect
 
-_WAITS = table("sleep wait start-sleep")
-_INERT = CHANGES_DIRECTORY | table("popd true false : set exit break continue clear tee")
+_WAITS = table("sleep wait")
+_INERT = CHANGES_DIRECTORY | table("popd true false : set exit break continue clear cls tee")
 _DECLARES = table("export declare local readonly typeset")
-_KILLS = table("kill pkill killall taskkill stop-process")
+_KILLS = table("kill pkill killall taskkill")
 _HOUSEKEEPING = table("""
     source . unset alias trap shift return ulimit umask shopt hash jobs disown deactivate open
     xdg-open code pbcopy

@@ -16,12 +16,7 @@ _ALWAYS = table("""
     diff column fold rev expand od hexdump strings stat du df realpath readlink basename dirname
     which whereis type whoami id uname arch nproc printenv jq seq md5sum sha1sum sha256sum shasum
     cksum ps pgrep lsof uptime free test [ [[ findstr where xzcat bzcat eza readelf netstat
-""")
-_CMDLETS = table("""
-    get-content gc get-childitem gci get-item gi get-location gl get-command gcm get-process
-    get-date get-filehash select-string sls select-object measure-object sort-object where-object
-    test-path resolve-path format-table format-list out-string write-output write-host
-    convertfrom-json convertto-json
+    tasklist
 """)
 _UNPROVEN = table("""
     less more man bat ag ack history top ping dig nslookup hostname dmesg
@@ -35,7 +30,9 @@ _JOURNAL_ACTIONS = table("""
 """)
 _SAFE_VARIABLES = table("LANG LANGUAGE TZ NO_COLOR FORCE_COLOR CLICOLOR COLUMNS LINES TERM CI")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-_IN_ENVIRONMENT = r"(?i)\w/(?:bin|scripts)/(?:python|pip)[\d.]*+(?:exe)?$"
+_INSTALLED = (
+    r"(?i)^[a-z]:/(?:windows|program files)/|\w/(?:bin|scripts)/(?:python|pip)[\d.]*+(?:exe)?$"
+)
 _FOLDER = (
     r"\$(?:HOME|PWD|\{(?:HOME|PWD)}"
     r"|\((?:pwd|go env GO(?:PATH|ROOT|MODCACHE)|npm root(?: -g)?|git rev-parse --show-toplevel)\))"
@@ -86,9 +83,7 @@ _IF: dict[str, Callable[[list[str]], bool]] = {
 
 
 def is_reader(program: str) -> bool:
-    return (
-        program in _ALWAYS or program in _IF or program in _UNPROVEN or program.lower() in _CMDLETS
-    )
+    return program in _ALWAYS or program in _IF or program in _UNPROVEN
 
 
 def always_reads(program: str) -> bool:
@@ -98,9 +93,6 @@ def always_reads(program: str) -> bool:
 
 def only_reads(program: str, arguments: list[str]) -> bool:
     """Whether this call of a reader is proven harmless."""
-    if program.lower() in _CMDLETS:
-        # PowerShell runs what stands in brackets.
-        return not any("{" in word or word[:1] == "(" for word in arguments)
     if program in _IF:
         return (program == "printf" or are_known(arguments)) and _IF[program](arguments)
     return program in _ALWAYS
@@ -119,7 +111,8 @@ def _is_under_folder(word: str) -> bool:
 
 def is_system_program(path: str) -> bool:
     """`./cat` is the project's program, whatever its name. `.venv/bin/pip` is pip."""
-    installed = path.rpartition("/")[0] in _SYSTEM_FOLDERS or re.search(_IN_ENVIRONMENT, path)
+    folder = (spelt := path.replace("\\", "/")).rpartition("/")[0]
+    installed = folder in _SYSTEM_FOLDERS or re.search(_INSTALLED, spelt)
     return bool(installed) and not isinstance(path, Expanded)
 
 

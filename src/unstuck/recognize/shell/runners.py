@@ -116,7 +116,7 @@ def _name(path: str) -> str:
     if "@" in name or "==" in name:
         name = re.split("@|==", name)[0] or name
     stem, _, suffix = name.rpartition(".")
-    if suffix.lower() in _WINDOWS_SUFFIXES:
+    if stem and suffix.lower() in _WINDOWS_SUFFIXES:
         name = stem
     if (unversioned := name.rstrip("0123456789.")) in ("python", "pip", "pypy", "php", "ruby"):
         name = unversioned

@@ -12,7 +12,7 @@ from unstuck.recognize.shell.options import has_option, operands
 from unstuck.recognize.shell.runners import Invocation
 from unstuck.recognize.shell.syntax import Expanded, Part
 
-CHANGES_DIRECTORY = table("cd pushd chdir set-location")
+CHANGES_DIRECTORY = table("cd pushd chdir")
 
 _MOST_VARIABLES = 32
 _MOST_ROUNDS = 32

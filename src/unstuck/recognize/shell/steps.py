@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from unstuck.recognize.actions import Action, Step, Write
 from unstuck.recognize.paths import enter, resolve
+from unstuck.recognize.shell.dialects import Dialect
 from unstuck.recognize.shell.effects import Effect
 from unstuck.recognize.shell.grammar import Grammar
 from unstuck.recognize.shell.identity import identity_of, script_of, targets_of
-from unstuck.recognize.shell.inner import inner_command
+from unstuck.recognize.shell.inner import inner_command, inner_dialect
 from unstuck.recognize.shell.limits import DEEPEST_NESTING, MOST_COMMANDS, TooComplexError
 from unstuck.recognize.shell.output import (
     Pipe,
@@ -51,8 +52,8 @@ class Walk:
         self._kills = False
         self._releases_gate = False
 
-    def read(self, text: str, stdin: str = "") -> Action:
-        self._script(text, _Place(), Pipe(stdin, False) if stdin else None)
+    def read(self, text: str, dialect: Dialect, stdin: str = "") -> Action:
+        self._script(text, dialect, _Place(), Pipe(stdin, False) if stdin else None)
         steps = self._steps
         if not self._read_only and all(step.program in ("export", "unset") for step in steps):
             # With nothing to run, it is meant for later commands in a shell that stays open.
@@ -68,14 +69,26 @@ class Walk:
             releases_gate=self._releases_gate,
         )
 
-    def _script(self, text: str, place: _Place, pipe: Pipe | None) -> None:
-        script, before = Script(text, self._grammar), len(self._steps)
-        self._sequence(script.parts, place._replace(depth=place.depth + 1), pipe)
-        if not script.certain:
+    def _script(self, text: str, dialect: Dialect, place: _Place, pipe: Pipe | None) -> None:
+        (parts, certain), before = self._parse(text, dialect), len(self._steps)
+        self._sequence(parts, place._replace(depth=place.depth + 1), pipe)
+        if not certain:
             self._read_only = False
             if len(self._steps) == before:
                 self._releases_gate |= mentions_release(text)
                 self._steps.append(Step("check", one_line(text), one_line(text)))
+
+    def _parse(self, text: str, dialect: Dialect) -> tuple[list[Part], bool]:
+        """Its parts, and whether they are sure to be all that it runs."""
+        if dialect == "powershell":
+            from unstuck.recognize.shell.powershell.syntax import PowerShellScript
+
+            powershell = PowerShellScript(text, self._grammar)
+            if powershell.understood:
+                return powershell.parts, powershell.certain
+        # Bash's grammar gets the gist of most lines that PowerShell's rejects.
+        script = Script(text, self._grammar)
+        return script.parts, script.certain and dialect == "bash"
 
     def _sequence(self, parts: list[Part], place: _Place, pipe: Pipe | None) -> None:
         self._commands += len(parts)
@@ -132,7 +145,7 @@ class Walk:
         if (inner := inner_command(found, stdin)) is not None:
             self._inner(found, inner, place, Pipe(stdin, False) if stdin != inner else None)
             return Pipe(None, True)
-        effect = effect_of(found, stdin)
+        effect = part.effect or effect_of(found, stdin)
         if effect.kind == "check" and stdin and not effect.script:
             effect = effect._replace(script=stdin)
         sent = sent_by(found, effect, stdin, pipe)
@@ -168,7 +181,7 @@ class Walk:
         self._read_only &= all(map(is_safe_to_export, found.assignments))
         self._read_only &= not files_among(place.redirects) and type(text) is str
         self._shell = shell.with_options(found.arguments[:-1])._replace(loops={})
-        self._script(text, place, pipe if pipe and pipe.text else None)
+        self._script(text, inner_dialect(found, text), place, pipe if pipe and pipe.text else None)
         self._shell = shell
 
     def _step(

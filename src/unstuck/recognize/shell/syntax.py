@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from unstuck.recognize.names import table
+from unstuck.recognize.shell.effects import Effect
 from unstuck.recognize.shell.grammar import Grammar
 from unstuck.recognize.shell.limits import DEEPEST_NESTING, TooComplexError
 
@@ -50,6 +51,8 @@ class Part:
         self.stdin: str | None = None
         """The text of a heredoc or here-string."""
         self.stdin_path = ""
+        self.effect: Effect | None = None
+        """What it does, where the shell itself defines that, as it does for a cmdlet."""
         self.then = ";"
         """The operator that follows it."""
 
@@ -122,6 +125,8 @@ class Script:
 
     def _builtin(self, node: "Node", depth: int) -> Part:
         part = Part(self._source(node))
+        if node.type == "test_command" and ">" in part.text and not part.text.startswith("[[ "):
+            self.certain = False  # The grammar sees a comparison in `[ a > b ]`, and bash a write.
         if node.type == "variable_assignment":
             part.assignments.append(self._word(node, part, depth))
         else:
