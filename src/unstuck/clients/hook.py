@@ -11,7 +11,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
@@ -28,10 +28,11 @@ if TYPE_CHECKING:
 LARGEST_PAYLOAD = 64 * 1024 * 1024  # bytes
 
 
-def run_hook(argv: Sequence[str]) -> NoReturn:
+def run_hook(argv: Sequence[str], received: bytes = b"") -> NoReturn:
+    """`received` is what has been read of stdin already."""
     gc.disable()
     try:
-        received = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+        received += b"" if sys.stdin.isatty() else sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
         while len(received) > LARGEST_PAYLOAD and sys.stdin.buffer.read(1024 * 1024):
             pass  # a client may count a broken pipe as a failed hook, and deny the call
         if reply := answer(argv, received):
@@ -42,8 +43,10 @@ def run_hook(argv: Sequence[str]) -> NoReturn:
         os._exit(0)  # skips the interpreter's clean-up, which the client would wait for
 
 
-def answer(argv: Sequence[str], received: bytes) -> str:
-    """What the hook prints for one payload."""
+def answer(
+    argv: Sequence[str], received: bytes, before_saving: Callable[[], None] = lambda: None
+) -> str:
+    """What the hook prints for one payload. `before_saving` may raise, to undo a transaction."""
     try:
         client, options = _read_arguments(argv)
     except ValueError:
@@ -52,7 +55,7 @@ def answer(argv: Sequence[str], received: bytes) -> str:
         return ""
     if not received and sender_of({}, client) != client:
         return ""  # a borrower's payload went astray, which is no fault of this client's hook
-    with contextlib.closing(_Gate(options, client)) as gate:
+    with contextlib.closing(_Gate(options, client, before_saving)) as gate:
         try:
             payload = _parse(received)
             adapter: Adapter = load(sender_of(payload, client), "hooks")
@@ -72,8 +75,8 @@ def answer(argv: Sequence[str], received: bytes) -> str:
 class _Gate:
     """The guard as one caller sees it, opened on first use."""
 
-    def __init__(self, options: Mapping[str, str], client: str) -> None:
-        self._options = options
+    def __init__(self, options: Mapping[str, str], client: str, before_saving: Callable[[], None]) -> None:
+        self._options, self._before_saving = options, before_saving
         self.caller = Caller("", hook=client)
 
     @cached_property
@@ -86,7 +89,9 @@ class _Gate:
     def _guard(self) -> Guard:
         from unstuck.guard import open_guard
 
-        return open_guard(self._locations)
+        guard = open_guard(self._locations)
+        guard.store.database.before_commit = self._before_saving
+        return guard
 
     @property
     def role_overrides(self) -> Mapping[str, Role]:

@@ -24,25 +24,35 @@ _PIPED_ANSWERS_SECONDS = 60.0
 """The same if it closed before any was up. That is `cat REQUESTS | unstuck serve`: no goodbye."""
 _FLUSH_SECONDS = 0.5
 
+_Task = Callable[[], Awaitable[None]]
+
 
 def serve(servers: Sequence[Server], guard: Guard, *, gate_tools: bool) -> None:
     # `json` recurses once for each level of a message.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 4 * limits.NESTING))
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            anyio.run(_serve, servers, guard, gate_tools)
+        with contextlib.redirect_stdout(sys.stderr), _hosting_hooks(guard) as serve_hooks:
+            anyio.run(_serve, servers, guard, gate_tools, serve_hooks)
     finally:
         finish_saying()
         if os.name == "posix":
             os.set_blocking(1, True)  # The shell that started us may share it.
 
 
-async def _serve(servers: Sequence[Server], guard: Guard, gate_tools: bool) -> None:
+def _hosting_hooks(guard: Guard) -> contextlib.AbstractContextManager[_Task | None]:
+    if sys.platform == "win32" or not guard.store.folder:
+        return contextlib.nullcontext()
+    from unstuck.handover.host import hosting
+
+    return hosting(guard.store.folder)
+
+
+async def _serve(servers: Sequence[Server], guard: Guard, gate_tools: bool, serve_hooks: _Task | None) -> None:
     pipes = Pipes(0, 1)
     client = Client(pipes)
     ending = anyio.Event()
 
-    async def end_after(step: Callable[[], Awaitable[None]]) -> None:
+    async def end_after(step: _Task) -> None:
         await step()
         ending.set()
 
@@ -63,6 +73,8 @@ async def _serve(servers: Sequence[Server], guard: Guard, gate_tools: bool) -> N
             for server in router.servers:
                 work.start_soon(server.keep_running)
             work.start_soon(end_after, converse)
+            if serve_hooks:
+                work.start_soon(serve_hooks)
             await ending.wait()
             router.subscriptions.close()
             work.cancel_scope.cancel()
