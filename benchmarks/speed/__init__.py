@@ -1,1 +1,1 @@
-"""What the proxy costs, beside no proxy and beside FastMCP's. Run `python -m benchmarks.speed`."""
+"""What the proxy and the hooks cost, beside their peers. Run `python -m benchmarks.speed`."""

@@ -10,37 +10,44 @@ from benchmarks.speed.server import failing_test, sample
 from benchmarks.speed.session import Session
 
 IN_FLIGHT = 32
-_SMALL, _LARGE = 200, 1_000_000
+_SMALL, _MEDIUM, _LARGE = 200, 100_000, 1_000_000
 _WARM_UP = 20
 _FAILING_TESTS = 5
 
 
-class Round(NamedTuple):
-    start_ms: float
-    small_ms: float
-    gated_ms: float
-    calls_a_second: float
-    megabytes: float
-    large_ms: float
-
-
-def measure(start: Callable[[], Session], has_gate: bool) -> Round:
+def measure(start: Callable[[], Session], has_gate: bool) -> dict[str, float]:
     began = time.perf_counter()
     with start() as session:
         session.open()
         session.request("tools/list", {})
         start_ms = (time.perf_counter() - began) * 1000
-        measured = Round(
+        measured = dict(
             start_ms=start_ms,
             small_ms=_latency(session, [_sample_call(_SMALL)] * 300),
             gated_ms=_latency(session, map(_failing_call, range(200))),
             calls_a_second=_throughput(session, [_sample_call(_SMALL)] * 1000),
             megabytes=session.resident_megabytes(),
+            medium_ms=_latency(session, [_sample_call(_MEDIUM)] * 100),
             large_ms=_latency(session, [_sample_call(_LARGE)] * 50),
         )
         if has_gate:
             _check_that_the_gate_saw_the_failures(session)
     return measured
+
+
+def measure_compressor(start: Callable[[], Session]) -> dict[str, float]:
+    """mcp-compressor offers a server's tools only through one of its own."""
+
+    def invoking(size: int) -> _Call:
+        arguments = {"tool_name": "sample", "tool_input": {"size": size}}
+        return _Call({"name": "benchmark_invoke_tool", "arguments": arguments}, sample(size))
+
+    with start() as session:
+        session.open()
+        return {
+            "small_ms": _latency(session, [invoking(_SMALL)] * 300),
+            "medium_ms": _latency(session, [invoking(_MEDIUM)] * 100),
+        }
 
 
 def memory_over(start: Callable[[], Session], calls: int) -> list[float]:
