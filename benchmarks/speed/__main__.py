@@ -42,7 +42,13 @@ ROWS = [
     Row("Added ms, 200 B call", "small_ms", FASTMCP, 10, added=True),
     Row("Added ms, 1 MB result", "large_ms", FASTMCP, 2, added=True),
     Row("Added ms, failing shell call with 4 KB of output", "gated_ms", FASTMCP, 1, added=True),
-    Row(f"Calls a second, {IN_FLIGHT} in flight", "calls_a_second", FASTMCP, 20, higher_is_better=True),
+    Row(
+        f"Calls a second, {IN_FLIGHT} in flight",
+        "calls_a_second",
+        FASTMCP,
+        20,
+        higher_is_better=True,
+    ),
     Row("Start to first tool list, ms", "start_ms", FASTMCP, 3.5),
     Row("Resident memory, MB", "megabytes", FASTMCP, 2),
     Row("Added ms, 200 B call", "small_ms", COMPRESSOR, 1, added=True),
@@ -146,7 +152,9 @@ def main() -> None:
             print(*proxy_table(options, Path(folder)), "", sep="\n", flush=True)
         if options.only != "proxy":
             print(*hooks.table(Path(folder), options.hook_rounds), "", sep="\n")
-    print(f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
+    print(
+        f"Python {sys.version.split()[0]}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}."
+    )
 
 
 if __name__ == "__main__":

@@ -84,7 +84,8 @@ def table(scratch: Path, rounds: int) -> Iterator[str]:
         sys.exit("The gate did not see every failure, so these times would mean nothing.")
 
     floor = median(bare[WARM_UP_ROUNDS:])
-    yield f"| A hook, in starts of a bare Python ({floor * 1000:.1f} ms) | {' | '.join(clients)} | Target | Met |"
+    title = f"A hook, in starts of a bare Python ({floor * 1000:.1f} ms)"
+    yield f"| {title} | {' | '.join(clients)} | Target | Met |"
     yield "|---" * (len(clients) + 3) + "|"
     for case, target in TARGETS.items():
         ratios = [median(times[case, client][WARM_UP_ROUNDS:]) / floor for client in clients]

@@ -21,15 +21,15 @@ def measure(start: Callable[[], Session], has_gate: bool) -> dict[str, float]:
         session.open()
         session.request("tools/list", {})
         start_ms = (time.perf_counter() - began) * 1000
-        measured = dict(
-            start_ms=start_ms,
-            small_ms=_latency(session, [_sample_call(_SMALL)] * 300),
-            gated_ms=_latency(session, map(_failing_call, range(200))),
-            calls_a_second=_throughput(session, [_sample_call(_SMALL)] * 1000),
-            megabytes=session.resident_megabytes(),
-            medium_ms=_latency(session, [_sample_call(_MEDIUM)] * 100),
-            large_ms=_latency(session, [_sample_call(_LARGE)] * 50),
-        )
+        measured = {
+            "start_ms": start_ms,
+            "small_ms": _latency(session, [_sample_call(_SMALL)] * 300),
+            "gated_ms": _latency(session, map(_failing_call, range(200))),
+            "calls_a_second": _throughput(session, [_sample_call(_SMALL)] * 1000),
+            "megabytes": session.resident_megabytes(),
+            "medium_ms": _latency(session, [_sample_call(_MEDIUM)] * 100),
+            "large_ms": _latency(session, [_sample_call(_LARGE)] * 50),
+        }
         if has_gate:
             _check_that_the_gate_saw_the_failures(session)
     return measured

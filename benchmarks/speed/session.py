@@ -23,13 +23,24 @@ _LIFETIME_SECONDS = 900
 
 class Session:
     def __init__(
-        self, command: Sequence[str], version: str, folder: Path, env: Mapping[str, str], quiet: bool = False
+        self,
+        command: Sequence[str],
+        version: str,
+        folder: Path,
+        env: Mapping[str, str],
+        quiet: bool = False,
     ) -> None:
         self._version = version
         self._ids = itertools.count()
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL if quiet else None, bufsize=1 << 16, cwd=folder, env=env
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=subprocess.DEVNULL if quiet else None,
+            bufsize=1 << 16,
+            cwd=folder,
+            env=env,
         )
         self._watchdog = threading.Timer(_LIFETIME_SECONDS, self._process.kill)
         self._watchdog.start()

@@ -15,8 +15,8 @@ import pytest
 
 from tests.support.programs import unstuck
 from tests.support.wire import DEADLINE, eventually, serve
-from unstuck.clients import load, names_with
-from unstuck.clients.self_test import ShellCall, is_denial, scratch_loop
+from unstuck.clients import names_with
+from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.handover import channel
 from unstuck.settings.locations import locate
 
@@ -73,12 +73,12 @@ def wake():
 
 
 def failure(project):
-    return scratch_loop("claude", str(project), 0)[0]
+    """With no call id, by which the gate would itself see that it came twice."""
+    return scratch_loop("claude", str(project), 0)[0] | {"tool_use_id": ""}
 
 
 def failures_logged(project):
-    entries = unstuck("log", "--json", cwd=project).stdout
-    return entries.count('"failed"')
+    return unstuck("log", "--json", cwd=project).stdout.count("frobnicate")
 
 
 @pytest.fixture

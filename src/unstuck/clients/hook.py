@@ -75,7 +75,9 @@ def answer(
 class _Gate:
     """The guard as one caller sees it, opened on first use."""
 
-    def __init__(self, options: Mapping[str, str], client: str, before_saving: Callable[[], None]) -> None:
+    def __init__(
+        self, options: Mapping[str, str], client: str, before_saving: Callable[[], None]
+    ) -> None:
         self._options, self._before_saving = options, before_saving
         self.caller = Caller("", hook=client)
 

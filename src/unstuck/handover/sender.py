@@ -45,7 +45,7 @@ def _likely_state_dir(argv: list[str]) -> str:
 
 
 def _find_worker(folder: str) -> tuple[str, socket] | None:
-    """With none awake, this wakes one for the hooks to come: always the same, so that one is all."""
+    """With none awake, this wakes one for later hooks. All pick the same, so only one wakes."""
     if not channel.is_private(folder):
         return None
     install = channel.this_install()

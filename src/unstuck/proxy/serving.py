@@ -47,7 +47,9 @@ def _hosting_hooks(guard: Guard) -> contextlib.AbstractContextManager[_Task | No
     return hosting(guard.store.folder)
 
 
-async def _serve(servers: Sequence[Server], guard: Guard, gate_tools: bool, serve_hooks: _Task | None) -> None:
+async def _serve(
+    servers: Sequence[Server], guard: Guard, gate_tools: bool, serve_hooks: _Task | None
+) -> None:
     pipes = Pipes(0, 1)
     client = Client(pipes)
     ending = anyio.Event()
@@ -74,7 +76,7 @@ async def _serve(servers: Sequence[Server], guard: Guard, gate_tools: bool, serv
                 work.start_soon(server.keep_running)
             work.start_soon(end_after, converse)
             if serve_hooks:
-                work.start_soon(serve_hooks)
+                Jobs(work).start(serve_hooks)
             await ending.wait()
             router.subscriptions.close()
             work.cancel_scope.cancel()
