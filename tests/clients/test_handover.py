@@ -114,6 +114,7 @@ def stand_in_for_a_worker(converse, install=None):
         yield folder
 
 
+@pytest.mark.injects_fault
 @pytest.mark.parametrize("client", names_with("hooks"))
 def test_both_paths_give_the_same_answers(client, proxy, project, tmp_path):
     payloads = [*scratch_loop(client, str(project), 3), "{not json"]

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -54,6 +54,8 @@ class Database:
         self.path = os.path.join(state_dir, FILE_NAME) if state_dir else ":memory:"
         self.losses: list[str] = []
         """What was found damaged and was given up, until someone has told the person."""
+        self.before_commit: Callable[[], None] = lambda: None
+        """Called before anything is saved. It may raise, which undoes the transaction."""
         self._on_disk = bool(state_dir)
         self._connection: sqlite3.Connection | None = None
         self._file_id: int | None = None
@@ -68,6 +70,7 @@ class Database:
                 yield
                 if writes:
                     self._drop_unreadable_rows()
+                    self.before_commit()
                 connection.execute("COMMIT")
             finally:
                 if connection.in_transaction:
