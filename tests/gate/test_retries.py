@@ -131,3 +131,14 @@ def test_a_call_is_refused_though_its_folder_is_named_only_afterwards(new_agent,
         assert bool(refusal) == (number == 3)
         call = call._replace(arguments={**arguments, "workdir": str(project / "web")})
         agent.guard.after(agent.caller, call, Outcome("", 1))
+
+
+def test_a_kill_runs_during_a_block_and_frees_a_held_call(new_agent):
+    agent = new_agent(hook="claude")
+    assert refused(retry(agent, 4)[-1])
+    agent.run("kill 1234")
+    assert retry(agent, 1) == [""]
+
+    agent.fail_fixes(3)
+    assert not refused(agent.run("kill 1234"))
+    assert refused(agent.run("kill 1234; make"))

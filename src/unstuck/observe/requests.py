@@ -30,5 +30,5 @@ def observe_request(call: Call, keys: CallKeys, place: Place) -> Request | None:
         for write in step.writes
         if write.whole_file and place.on_disk and os.path.exists(write.path)
     )
-    only_reads = call.role == "shell" and action.read_only
+    only_reads = call.role == "shell" and action.is_harmless
     return Request(keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files)
