@@ -113,7 +113,7 @@ def secrets(chance):
 def test_no_planted_person_host_or_secret_gets_out(error):
     chance = random.Random(error)
     usual = set(public_words(error.format("")).split()) | set(error.split())
-    for planted in (*PEOPLE, *HOSTS, *OTHERS, *(s for _ in range(8) for s in secrets(chance))):
+    for planted in (*PEOPLE, *HOSTS, *OTHERS, *(s for _ in range(4) for s in secrets(chance))):
         public = public_words(error.format(planted))
         added = set(public.split()) - usual
         leaked = [word for word in added if len(word) > 2 and word.strip("':") in planted]

@@ -62,6 +62,10 @@ class Project:
         return gather(Evidence(message, output, root, root, tuple(edited), command), seconds)
 
 
+def release(facts):
+    return facts.dependency.name, facts.dependency.version
+
+
 def traceback(*files):
     frames = "".join(f'  File "{{root}}/{file}", line 1, in <module>\n    x\n' for file in files)
     return f"Traceback (most recent call last):\n{frames}{{message}}\n"

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.facts.layouts import release
 from unstuck.facts.records import Copy, Dependency, Facts
 
 GRIDKIT = {
@@ -41,7 +42,7 @@ def shop(shop, request):
 )
 def test_a_missing_name_brings_the_nearest_that_exists(shop, error, nearest):
     facts = shop.facts(error, STACK)
-    assert facts.dependency == ("gridkit", "3.1.0", "node_modules/gridkit")
+    assert facts.dependency == Dependency("gridkit", "3.1.0", "node_modules/gridkit")
     assert facts.near[0] == nearest
 
 
@@ -58,13 +59,13 @@ def test_an_error_deep_in_a_dependencys_dependency_is_the_imported_ones(shop):
     shop.write({"app.js": "import web from 'web';"})
     output = "{message}\n    at name ({root}/node_modules/paths/index.js:73:19)\n"
     facts = shop.facts("TypeError: Missing parameter name", output, ["app.js"])
-    assert facts.dependency[:2] == ("web", "5.0.1")
+    assert release(facts) == ("web", "5.0.1")
 
 
 def test_a_tool_that_rejects_its_options_is_the_dependency(shop):
     shop.npm_install("lintkit", "9.1.0", {}, bin="cli.js")
     facts = shop.facts("Invalid option '--rc'", command="npx lintkit --rc")
-    assert facts.dependency[:2] == ("lintkit", "9.1.0")
+    assert release(facts) == ("lintkit", "9.1.0")
 
 
 def test_the_projects_own_error_blames_no_dependency(shop):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.facts.layouts import SITE, traceback
+from tests.facts.layouts import SITE, release, traceback
 from unstuck.facts.records import Copy, Dependency, Facts
 
 TABLEKIT = Dependency("tablekit", "4.2.0", f"{SITE}/tablekit")
@@ -41,7 +41,7 @@ def app(shop):
 )
 def test_a_missing_name_brings_the_nearest_that_exists(shop, error, missing, nearest):
     facts = shop.facts(error, traceback("app.py"))
-    assert facts.dependency[:2] == ("tablekit", "4.2.0")
+    assert release(facts) == ("tablekit", "4.2.0")
     assert (facts.missing, facts.near[0]) == (missing, nearest)
 
 
@@ -88,7 +88,7 @@ def test_a_class_of_the_projects_is_not_taken_for_a_dependencys(shop):
 def test_a_module_is_imported_by_another_name_than_it_is_installed_by(shop):
     shop.pip_install("PyYAML", "6.0.2", {"yaml/__init__.py": ""})
     facts = shop.facts("ModuleNotFoundError: No module named 'pyyaml'", traceback("app.py"))
-    assert (facts.dependency[:2], facts.near) == (("PyYAML", "6.0.2"), ("yaml",))
+    assert (release(facts), facts.near) == (("PyYAML", "6.0.2"), ("yaml",))
 
 
 def test_a_module_that_another_interpreter_has_is_out_of_reach(shop):
@@ -100,7 +100,7 @@ def test_a_namespace_is_shared_by_several_distributions(shop):
     shop.pip_install("cloud-auth", "1.0", {"cloud/auth/__init__.py": "class Login: ..."})
     shop.pip_install("cloud-files", "2.0", {"cloud/files/__init__.py": "class Bucket: ..."})
     facts = shop.facts("ImportError: cannot import name 'Buckets' from 'cloud.files'")
-    assert facts.dependency == ("cloud-files", "2.0", f"{SITE}/cloud/files")
+    assert facts.dependency == Dependency("cloud-files", "2.0", f"{SITE}/cloud/files")
 
 
 @pytest.mark.parametrize(

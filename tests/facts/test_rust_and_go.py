@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.facts.layouts import release
 from unstuck.facts.records import Copy
 
 CRATE = "../cargo/registry/src/index.crates.io-1949cf8c6b5b557f/grid-kit-0.9.1"
@@ -63,14 +64,14 @@ def module(shop):
 )
 def test_a_name_that_a_crate_lacks(crate, error, nearest):
     facts = crate.facts(error, RUST_POSITION)
-    assert facts.dependency[:2] == ("grid-kit", "0.9.1")
+    assert release(facts) == ("grid-kit", "0.9.1")
     assert facts.dependency.source.endswith("/grid-kit-0.9.1")
     assert facts.near[0] == nearest
 
 
 def test_a_panic_inside_a_crate(crate):
     output = f"thread 'main' panicked at {{root}}/{CRATE}/src/lib.rs:4:9:\n{{message}}\n"
-    assert crate.facts("grid is empty", output).dependency[:2] == ("grid-kit", "0.9.1")
+    assert release(crate.facts("grid is empty", output)) == ("grid-kit", "0.9.1")
 
 
 def test_a_type_of_the_projects_is_not_taken_for_a_crates(crate):
@@ -96,7 +97,7 @@ def test_a_program_that_was_not_built_again(crate):
 )
 def test_a_name_that_a_go_module_lacks(module, error, near):
     facts = module.facts(error, "./main.go:6:2: {message}")
-    assert facts.dependency[:2] == ("github.com/Acme/grid/v2", "v2.3.0")
+    assert release(facts) == ("github.com/Acme/grid/v2", "v2.3.0")
     assert facts.near == near
 
 

@@ -140,9 +140,9 @@ def is_wording(word: str) -> bool:
     word = word.lower()
     return word in _WORDS or any(
         len(stem) >= _SHORTEST_STEM and stem in _WORDS
-        for whole in (word, word.removesuffix("s"))
-        for prefix in _PREFIXES
+        for whole in {word, word.removesuffix("s")}
+        for prefix in filter(whole.startswith, _PREFIXES)
         for ending, last in _ENDINGS
-        if whole.startswith(prefix) and whole.endswith(ending)
+        if whole.endswith(ending)
         for stem in [whole[len(prefix) : len(whole) - len(ending)] + last]
     )

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from unstuck.facts import copies, go, node, python, rust
 from unstuck.facts.disk import Disk
 from unstuck.facts.failure import Failure
@@ -20,11 +22,11 @@ def gather(evidence: Evidence, seconds: float = SECONDS) -> Facts:
         return Facts()
     try:
         failure = Failure(evidence, Disk(Path(evidence.root), seconds))
-        found = next(filter(any, (find(failure) for find in _ECOSYSTEMS)), Facts())
+        found = next(filter(None, (find(failure) for find in _ECOSYSTEMS)), Facts())
         copy = copies.stale_copy(failure)
     except (OSError, ValueError):  # a file went away, or the system won't take a printed path
         return Facts()
     # An installed copy of the project is no dependency, and its error is not the edited code's.
     if copy:
         return Facts(copy=copy)
-    return found._replace(suggested=failure.suggestion()) if found.dependency else found
+    return replace(found, suggested=failure.suggestion()) if found.dependency else found

@@ -1,6 +1,11 @@
-"""What goes into a look at the disk, and what comes out. Pure code may import this."""
+"""What goes into a look at the disk, and what comes out and is stored with a problem.
+
+Pure code may import this.
+"""
 
 from typing import NamedTuple
+
+from msgspec import Struct
 
 
 class Evidence(NamedTuple):
@@ -17,14 +22,14 @@ class Evidence(NamedTuple):
     command: str = ""
 
 
-class Dependency(NamedTuple):
+class Dependency(Struct, frozen=True, omit_defaults=True):
     name: str
     version: str
     source: str = ""
     """The folder or file of its code; empty if only a lock file names it."""
 
 
-class Copy(NamedTuple):
+class Copy(Struct, frozen=True, omit_defaults=True):
     """An installed copy or build output that lacks the edits to a file."""
 
     path: str
@@ -33,7 +38,7 @@ class Copy(NamedTuple):
     """The output or the command names it. If not, it is only where an import would look."""
 
 
-class Facts(NamedTuple):
+class Facts(Struct, frozen=True, omit_defaults=True):
     dependency: Dependency | None = None
     """The one that the error comes from."""
     missing: str = ""
@@ -49,3 +54,6 @@ class Facts(NamedTuple):
     copy: Copy | None = None
     library: Dependency | None = None
     """For an error in the project's own code: a dependency that the failing file uses."""
+
+    def __bool__(self) -> bool:
+        return bool(self.dependency or self.copy or self.library)

@@ -77,7 +77,7 @@ def facts(failure: Failure) -> Facts:
     used = [
         name for name in dict.fromkeys(re.findall(r"\b(\w+)::", text)) if name in crates.versions
     ]
-    if error and any(found := _missing_name(crates, error, text, used)):
+    if error and (found := _missing_name(crates, error, text, used)):
         return found
     for crate, (name, version) in crates.versions.items():
         folders = (f"/{name}-{version}/", f"vendor/{name}/")

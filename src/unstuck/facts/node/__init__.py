@@ -61,7 +61,7 @@ def facts(failure: Failure) -> Facts:
         binding = bindings.get(chain[1]) if chain else None
         if chain and binding and (binding.is_module or binding.export == binding.module):
             return _missing_export(packages, binding.module, chain[2], like=error["read"])
-    elif any(found := _wrong_use(packages, error, bindings, imported, frames)):
+    elif found := _wrong_use(packages, error, bindings, imported, frames):
         return found
     if package := _called_package(failure, packages, frames, imported):
         return Facts(package.dependency)

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from unstuck.facts.failure import Failure, is_installed
 from unstuck.facts.nearness import ALIKE, likeness, nearest
 from unstuck.facts.python import source
@@ -45,13 +47,13 @@ def facts(failure: Failure) -> Facts:
     ]
     if "path" in error:
         return _missing_module(environment, error["path"])
-    if "module" in error and any(found := _missing_name(environment, error)):
+    if "module" in error and (found := _missing_name(environment, error)):
         return found
     owner = error.get("type") or error.get("function")
     if owner and not any(re.search(rf"\b(?:class|def) {owner}\b", text) for text in texts):
         line = _failing_line(failure)
         likeliest = sorted(imported, key=lambda module: module.rpartition(".")[2] not in line)
-        if any(found := _wrong_use(environment, error, likeliest)):
+        if found := _wrong_use(environment, error, likeliest):
             return found
     if dependency := environment.dependency(_called_module(failure, frames, environment)):
         return Facts(dependency)
@@ -149,7 +151,7 @@ def _wrong_use(environment: Environment, error: dict[str, str], imported: list[s
         owner = f"{owner}()" if function == "__init__" else f"{owner}.{function}()"
     else:
         missing, names = "", []
-    dependency = dependency._replace(source=environment.disk.shown(found.file))
+    dependency = replace(dependency, source=environment.disk.shown(found.file))
     if missing in names or not names:
         return Facts(dependency)
     return Facts(dependency, missing, owner, nearest(missing, names))
