@@ -1,18 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The last release, whose state, config and running proxies this version must get on with.
+RELEASE := 4a3c1bf
 # Several real clients need Node 24, so their tests bring their own.
 NODE := tests/clients/.node
 CLIENTS_NPM := PATH="$(abspath $(NODE))/bin:$$PATH" npm --no-audit --no-fund --loglevel=error
 CLIENTS := tests/clients/node
 CODE_SERVER := tests/clients/code-server
 
-.PHONY: demo test test-clients lint picture
+.PHONY: demo test test-released test-clients lint picture
 
 demo: .venv/.installed
 	@$(BIN)/unstuck demo
 
 test: .venv/.installed-test tests/node/node_modules/.installed
 	$(BIN)/pytest -n 2
+
+test-released: .venv/.installed-test .venv/released/$(RELEASE)
+	$(BIN)/pytest -n 2 -m released tests/compatibility
 
 test-clients: .venv/.installed-test tests/node/node_modules/.installed \
 		$(CLIENTS)/node_modules/.installed $(CODE_SERVER)/node_modules/.installed
@@ -36,6 +41,12 @@ $(BIN)/python:
 .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@ .venv/.installed
+
+.venv/released/$(RELEASE): | $(BIN)/python
+	rm -rf $(@D)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(@D) \
+		"git+file://$(CURDIR)@$$(git rev-parse $(RELEASE))"
+	@touch $@
 
 %/node_modules/.installed: %/package-lock.json
 	@if command -v npm >/dev/null; then \

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 
 import pytest
 
@@ -12,6 +13,9 @@ import unstuck
 from tests.support.programs import ROOT
 from unstuck import clients
 from unstuck.clients.self_test import scratch_loop
+from unstuck.gate import engine
+from unstuck.gate.loops import signals
+from unstuck.observe import observation
 
 CLIENTS = ROOT / "src/unstuck/clients"
 PURE_PACKAGES = ("recognize", "gate", "advice")
@@ -68,6 +72,16 @@ def test_only_the_table_of_transitions_changes_a_block():
         and not isinstance(node.ctx, ast.Load)
     }
     assert writers == {"gate/blocks.py"}
+
+
+def test_the_documented_loop_rule_needs_only_its_list_entry(agent, monkeypatch):
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    names = {**vars(signals), **vars(observation), "Iterator": Iterator}
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names)
+    monkeypatch.setattr(engine, "LOOPS", (*engine.LOOPS, names["LOOP"]))
+    said = [agent.run(f"pip install {name}") for name in "abcd"]
+    assert [bool(text) for text in said] == [False, False, True, False]
+    assert '"pip install c"' in said[2]
 
 
 def test_a_hooks_usual_path_imports_nothing_heavy(project, tmp_path):
