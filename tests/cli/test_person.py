@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from tests.support.agent import missing_module, refused
 from tests.support.programs import UNSTUCK, unstuck
 from unstuck import __version__
+from unstuck.calls import Outcome
 from unstuck.cli import cli
 
 
@@ -139,6 +140,24 @@ def test_reset_forgets_this_project_only(run, agent, new_agent, fingerprint, tmp
     run("reset")
     assert "Nothing has happened" in run("log").output
     assert agent.problems == [] and agent.fail() == "" and elsewhere.blocked
+
+
+def test_a_command_that_was_running_at_a_reset_hides_no_later_loop(run, agent):
+    agent.fail_fixes(2)
+    agent.run("python app.py", "", None, running=True, process="7")
+    run("reset", "--yes")
+    agent.call("read_process_output", "shell", {"pid": 7}, Outcome(missing_module(), 1))
+    assert "Blocked" in agent.fail_fixes(3)
+
+
+def test_the_log_says_why_a_fix_was_not_counted(run, new_agent):
+    agent = new_agent(conversation="chat", hook="codex")
+    agent.fail(missing_module(file="a.py"))
+    agent.edit("a.py")
+    agent.fail(missing_module(file="b.py"))
+    entry = json.loads(run("log", "--json").output.splitlines()[-1])
+    assert (entry["kind"], entry["rule"], entry["client"]) == ("not counted", "same-error", "codex")
+    assert entry["reason"] in agent.excuses and entry["reason"][:20] in run("log").output
 
 
 def test_the_log_is_a_timeline_and_marks_an_unverified_search(run, new_agent):

@@ -63,6 +63,18 @@ def test_json_gives_each_runs_first_block_and_refusal(replay, home, content, nam
     assert list(home.iterdir()) == []
 
 
+def test_json_gives_the_reasons_and_where_the_gate_spoke(replay):
+    message = {"role": "user", "arguments": {"text": "unstuck unblock"}}
+    content = json.dumps({"steps": [*LOOP, message, failure()]}).encode()
+    run = json.loads(replay(content, "--json").stdout)
+    assert (run["steps"], run["spoke_at"]) == (9, [4, 6, 7])
+    assert [(each["step"], each["rule"], each["reason"]) for each in run["timeline"][-3:]] == [
+        (6, "same-error", "its failed fixes reached max_attempts"),
+        (7, "person", "the person's message said unstuck unblock"),
+        (8, "same-error", "nothing that could fix it was changed"),
+    ]
+
+
 def test_a_person_gets_each_runs_timeline(replay):
     screen = replay(TEXT.encode(), "--messages").stdout
     assert "loop: 9 steps, blocked at step 6" in screen and "[unstuck] Blocked" in screen

@@ -14,11 +14,21 @@ from tests.support.agent import missing_module
 from tests.support.programs import ROOT
 from tests.support.wire import Wire, text_of
 from unstuck.calls import Outcome
+from unstuck.recognize.fingerprints import FINGERPRINT_VERSION
 
 pytestmark = pytest.mark.released
 
 RELEASED = ROOT / ".venv/released"
 COMMAND = [sys.executable, "-m", "unstuck"]
+RELEASED_FINGERPRINT_VERSION = 1
+MAIN_ERRORS = """
+import json, sys
+from unstuck.cli.explain import _judge
+from unstuck.guard.observing import without_secrets
+for row in map(json.loads, sys.stdin.buffer):
+    errors = _judge(row["command"], row["exit_code"], row["output"]).report.errors
+    print(json.dumps(without_secrets(errors[0])[:2] if errors else None))
+"""
 _numbers = itertools.count()
 
 
@@ -140,22 +150,22 @@ def test_its_proxy_runs_beside_new_hooks_and_neither_loses_a_block(old, new, sta
 
 
 def test_its_findings_and_blocks_match_under_other_fingerprint_rules(old, new, tmp_path):
-    for conversation, module in [("solved", "yamlx"), ("counting", "tomlx")]:
+    for conversation, module in [("chat", "yamlx"), ("counting", "tomlx")]:
         for _ in range(3):
             old.fix(conversation, missing_module(module))
-    old.fix("solved", missing_module())
-    old.fix("solved", "KeyError: 'flaky'")
+    old.fix("chat", missing_module())
+    old.fix("chat", "KeyError: 'flaky'")
     old.run("ignore", old.status()["problems"][-1]["fingerprint"])
     with old.serve() as proxy:
         proxy.open()
-        call(proxy, "report_attempt", error_signature="yamlx", fix_summary="a guess")
-        call(proxy, "confirm_search", error_signature="yamlx", findings_summary="It is PyYAML.")
+        for _ in range(2):  # with hooks, the agent's word is taken the second time
+            call(proxy, "confirm_search", error_signature="yamlx", findings_summary="It is PyYAML.")
 
     # A later version, whose rules give every error another fingerprint.
     (tmp_path / "sitecustomize.py").write_text(
         "from unstuck.recognize import digests, fingerprints\n"
         "digest = digests.digest\n"
-        "digests.digest = lambda text: digest(text + '2' * ('Error' in text))\n"
+        "digests.digest = lambda text, *size: digest(text + '2' * ('Error' in text), *size)\n"
         "fingerprints.FINGERPRINT_VERSION += 1\n"
     )
     later = Version(new.project, PYTHONPATH=str(tmp_path))
@@ -173,19 +183,28 @@ def test_whatever_it_ignored_is_still_ignored(old, new_agent):
     """Over all the labelled outputs, some of which today's rules fingerprint anew."""
     files = sorted((ROOT / "tests/data/errors").glob("*.jsonl"))
     lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
-    answers = map(json.loads, old.run("explain", "--jsonl", input="\n".join(lines)).splitlines())
-    known = [(json.loads(a), b) for a, b in zip(lines, answers, strict=True) if b["fingerprint"]]
+    printed = subprocess.check_output(
+        [sys.executable, "-c", MAIN_ERRORS],
+        input="\n".join(lines),
+        env=os.environ | old.variables,
+        encoding="utf-8",
+        timeout=120,
+    )
+    pairs = zip(map(json.loads, lines), map(json.loads, printed.splitlines()), strict=True)
+    known = [(row, error) for row, error in pairs if error]
     agent, missed = new_agent(), []
     store = agent.guard.store
-    for number, (row, answer) in enumerate(known):
+    for number, (row, (fingerprint, message)) in enumerate(known):
         with store.transaction():
             store.ignored_errors.drop_scope(str(agent.project))
-            store.ignored_errors.set(str(agent.project), answer["fingerprint"], answer["error"], 0)
+            store.ignored_errors.set(str(agent.project), fingerprint, message, 0)
         agent.caller, agent.decisions = agent.caller._replace(conversation=str(number)), []
         outcome = Outcome(row["output"], row["exit_code"])
         agent.call("bash", "shell", {"command": row["command"]}, outcome)
         if "failure" in agent.kinds and "the error is ignored" not in agent.excuses:
-            missed.append((row["id"], answer["error"]))
+            missed.append((row["id"], message))
+        if agent.decisions and fingerprint not in {each.fingerprint for each in agent.decisions}:
+            assert FINGERPRINT_VERSION > RELEASED_FINGERPRINT_VERSION, row["id"]
     assert len(known) > 500 and not missed
 
 
