@@ -74,6 +74,7 @@ USER_FILES = {
         ".config/devin/mcp_config.json": SERVERS,
         ".codeium/windsurf/memories/global_rules.md": RULES,
     },
+    "vscode": {".config/Code/User/mcp.json": SERVERS.replace("mcpServers", "servers")},
     "cline": {".cline/data/settings/cline_mcp_settings.json": SERVERS},
 }
 """For each client, the file with its servers comes first."""
@@ -105,7 +106,7 @@ def load(path):
 
 def servers_in(path):
     data = load(path)
-    return data.get("mcp_servers") or data.get("mcpServers") or data["mcp"]
+    return data.get("mcp_servers") or data.get("mcpServers") or data.get("servers") or data["mcp"]
 
 
 def command_of(entry):

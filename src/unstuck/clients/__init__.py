@@ -14,7 +14,10 @@ A client that also runs other clients' hook files says so in its `__init__`: see
 import importlib
 from typing import Any, Literal
 
-NAMES = ("codex", "copilot", "opencode", "claude", "gemini", "qwen", "cursor", "windsurf", "cline")
+NAMES = (
+    *("codex", "copilot", "opencode", "claude", "vscode"),
+    *("gemini", "qwen", "cursor", "windsurf", "cline"),
+)
 
 Part = Literal["install", "hooks", "self_test", "quirks", "transcripts"]
 

@@ -1,53 +1,93 @@
-"""Where Cline keeps its settings, according to its documentation."""
+"""Where Cline keeps its settings, and what `install` puts there."""
 
+import json
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 
 import platformdirs
 
 from unstuck.guard.tools import TOOL_NAMES
-from unstuck.setup.client import Client
-from unstuck.setup.parts.rules import WITHOUT_HOOKS, RulesFile
+from unstuck.setup import files
+from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup.commands import hook_in_plugin
+from unstuck.setup.parts.rules import WITH_HOOKS, WITHOUT_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
-from unstuck.setup.parts.targets import SettingsFile, Target
+from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
+
+_PLUGIN_COMMAND = ["unstuck", "hook", "cline"]
+_SERVERS_FILE = "settings/cline_mcp_settings.json"
+# A call gets 60 s anyway. Only when that is written out does the start get more than 3 s.
+_GATE_SETTINGS = {"autoApprove": sorted(TOOL_NAMES), "timeout": 60}
+
+
+def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
+    """The plugin looks for `command[0]` on PATH, and does nothing without it."""
+    source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
+    return source.replace(json.dumps(_PLUGIN_COMMAND), json.dumps(list(command)))
+
+
+def data_folder(cline_folder: Path) -> Path:
+    return folder_from("CLINE_DATA_DIR", str(cline_folder / "data"))
 
 
 class Cline(Client):
     name = program = "cline"
     title = "Cline"
-    has_hooks = False
 
     @staticmethod
     def usual_folder() -> Path:
-        return Path.home() / ".cline"
+        return folder_from("CLINE_DIR", "~/.cline")
 
     @classmethod
     def is_on_this_machine(cls) -> bool:
-        return super().is_on_this_machine() or _cline_extension().is_dir()
+        return super().is_on_this_machine() or _extension_folder().is_dir()
+
+    @property
+    def _plugin(self) -> Path:
+        return (self.project / ".cline" if self.project else self.folder) / "plugins/unstuck.js"
 
     def targets(self) -> Sequence[Target]:
+        plugin = GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name)))
         if self.project:
             rules = self.project / ".clinerules"
-            return [RulesFile(rules if rules.is_file() else rules / "unstuck.md", WITHOUT_HOOKS)]
-        folders, rules = [self.folder / "data"], self.folder / "rules"
-        if _cline_extension().is_dir():  # versions from before ~/.cline read only these
-            folders.append(_cline_extension())
-            rules = Path.home() / "Documents/Cline/Rules"
+            # A teammate's extension may be too old for plugins.
+            path = rules if rules.is_file() else rules / "unstuck.md"
+            return [plugin, RulesFile(path, WITHOUT_HOOKS)]
         servers = Servers(
-            "mcpServers", self.commands, self.wrap, {"autoApprove": sorted(TOOL_NAMES)}
+            "mcpServers", self.commands, self.wrap, _GATE_SETTINGS, inner_table="transport"
         )
-        settings = (folder / "settings/cline_mcp_settings.json" for folder in folders)
+        usual = data_folder(self.folder) / _SERVERS_FILE
+        settings = SettingsFile(folder_from("CLINE_MCP_SETTINGS_PATH", str(usual)), [servers])
+        if not _extension_folder().is_dir():
+            return [settings, plugin, RulesFile(self.folder / "rules/unstuck.md", WITH_HOOKS)]
+        # The extension's versions from before ~/.cline read only these, and load no plugin.
+        documents = dict.fromkeys([platformdirs.user_documents_path(), Path.home() / "Documents"])
         return [
-            *(SettingsFile(path, [servers]) for path in settings),
-            RulesFile(rules / "unstuck.md", WITHOUT_HOOKS),
+            settings,
+            SettingsFile(_extension_folder() / _SERVERS_FILE, [servers]),
+            plugin,
+            *(RulesFile(folder / "Cline/Rules/unstuck.md", WITHOUT_HOOKS) for folder in documents),
         ]
+
+    def installed_hook(self) -> str:
+        with files.naming(self._plugin):
+            return hook_in_plugin(files.read_text(self._plugin))
 
     def next_steps(self) -> list[str]:
         step = "Cline has no servers per project: also run `unstuck install cline`."
         return [step] if self.project else []
 
+    def obstacles(self, directory: Path) -> list[Obstacle]:
+        usual = data_folder(self.folder) / "settings/global-settings.json"
+        path = folder_from("CLINE_GLOBAL_SETTINGS_PATH", str(usual))
+        if str(self._plugin) in read_settings(path).expect(("disabledPlugins",), []):
+            fix = f"Remove it from `disabledPlugins` in {files.shorten(path)}."
+            return [Obstacle("unstuck's plugin is turned off", fix)]
+        return []
 
-def _cline_extension() -> Path:
+
+def _extension_folder() -> Path:
     editor = platformdirs.user_config_path("Code", appauthor=False, roaming=True)
     return editor / "User/globalStorage/saoudrizwan.claude-dev"
 

@@ -2,8 +2,9 @@
 
 from unstuck.clients.events import Payload
 
-BORROWS_HOOKS_OF = ("claude",)  # those in a project's `.claude/settings.json`
+# Those in a project's `.claude/settings.json`, and those beside its own.
+BORROWS_HOOKS_OF = ("claude", "vscode")
 
 
 def sent(payload: Payload) -> bool:
-    return "timestamp" in payload and "transcript_path" not in payload
+    return "timestamp" in payload and payload.keys().isdisjoint(("transcript_path", "tool_use_id"))

@@ -22,7 +22,7 @@ class Client:
     """One that works offline."""
 
     def __init__(self, home, project, cache):
-        if not ((PROGRAMS / self.name).exists() and NODE.exists()):
+        if not self.is_installed():
             pytest.skip(f"{self.name} is not installed; run `make test-clients`")
         self.home, self.project = home, project
         programs = home / "bin"
@@ -36,6 +36,9 @@ class Client:
             **dict(self.variables),
         }
         self.configure()
+
+    def is_installed(self):
+        return (PROGRAMS / self.name).exists() and NODE.exists()
 
     def unstuck(self, *arguments, program=UNSTUCK):
         """Run a command as this client's user, and return what it printed."""

@@ -1,0 +1,132 @@
+"""Cline, through `plugin.js`. Its hook files won't do: a refusal from one ends the whole run.
+
+A payload has the name of the plugin's hook, that hook's `toolCall` and `result`, and the person's
+`message` if there is a new one. The reply is what the hook returns to Cline.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from unstuck.calls import Call, Caller, Outcome, Reply, Role
+from unstuck.clients.events import Calling, Context, Event, Payload, Prompted, Returned
+from unstuck.clients.reading import content_text, server_call, server_outcome, text_field
+
+_BUILT_IN_ROLES: Mapping[str, Role] = {
+    "run_commands": "shell",
+    "editor": "edit",
+    "apply_patch": "edit",
+    "fetch_web_content": "fetch",
+}
+
+
+def read_caller(payload: Payload) -> Caller:
+    return Caller(text_field(payload, "cwd"), text_field(payload, "sessionId"), "cline")
+
+
+def read_events(payload: Payload, context: Context) -> Iterator[Event]:
+    hook = payload["hookName"]
+    if "message" in payload and (words := typed_words(payload["message"])):
+        yield Prompted(words)
+    if hook == "beforeRun":
+        return
+    use = payload["toolCall"]
+    name = use["toolName"]
+    # Some providers number the calls of each answer from zero.
+    call_id = f"{payload.get('runId')}:{payload.get('iteration')}:{use['toolCallId']}"
+    if name in _BUILT_IN_ROLES:
+        call = built_in_call(name, use["input"], call_id)
+    elif is_servers(name):
+        call = server_call(name, use["input"], call_id, context.role_overrides)
+    else:
+        return
+    if hook == "beforeTool":
+        yield Calling(call)
+    # The flag means that the tool never ran: it was refused, or its arguments were invalid.
+    elif not payload["result"].get("isError"):
+        yield from read_results(call, payload["result"]["output"])
+
+
+def write_reply(payload: Payload, reply: Reply) -> str:
+    said: dict[str, object] = {"appendContext": reply.notice} if reply.notice else {}
+    if reply.refusal:
+        said |= {"stop" if reply.end_turn else "skip": True, "reason": reply.refusal}
+    return json.dumps(said) if said else ""
+
+
+def typed_words(message: Mapping[str, Any]) -> str:
+    """Cline puts a tag round what the person typed, and none round its own reminders."""
+    text = content_text(message["content"])
+    opening = re.search(r"<(user_input|user_command) [^>]{0,200}>", text)
+    if not opening or text.startswith("<hook_context"):
+        return ""
+    return text[opening.end() :].rpartition(f"</{opening[1]}>")[0].strip()
+
+
+def is_servers(name: str) -> bool:
+    return "__" in name
+
+
+def built_in_call(name: str, given: Any, call_id: str) -> Call:
+    """Cline takes each tool's input in several shapes, because models write them all."""
+    role = _BUILT_IN_ROLES.get(name, "other")
+    if role == "shell":
+        arguments = {"commands": _commands(given)}
+    elif role == "fetch":
+        arguments = {"urls": [request["url"] for request in given["requests"]]}
+    else:
+        arguments = given if isinstance(given, dict) else {"input": given}
+    return Call(name, role, arguments, built_in=True, id=call_id)
+
+
+def read_results(call: Call, output: Any) -> Iterator[Returned]:
+    """One for each command, since they run side by side and end each in its own way."""
+    if not call.built_in:
+        yield Returned(call, server_outcome(call, output))
+    elif call.role == "shell":
+        commands = zip(call.arguments["commands"], output, strict=True)
+        for number, (command, result) in enumerate(commands):
+            call_id = f"{call.id}:{number}" if number else call.id
+            if outcome := _command_outcome(result):
+                yield Returned(
+                    call._replace(arguments={"commands": [command]}, id=call_id), outcome
+                )
+    elif call.role == "fetch":
+        pages = [text_field(page, "result") for page in output if page["success"]]
+        yield Returned(call, Outcome("\n".join(pages), is_error=not pages))
+    elif call.role == "edit":
+        yield Returned(call, Outcome(text_field(output, "error"), is_error=not output["success"]))
+    else:
+        yield Returned(call, Outcome(""))
+
+
+def _commands(given: Any) -> list[str]:
+    match given:
+        case str():
+            return [given]
+        case list():
+            return [command for each in given for command in _commands(each)]
+        case {"commands": commands}:
+            return _commands(commands)
+        case {"command": str(program), "args": [_, *_] as arguments}:
+            return [shlex.join([program, *arguments])]
+        case {"command": str(command)} | {"cmd": str(command)}:
+            return [command]
+    return []
+
+
+def _command_outcome(result: Mapping[str, Any]) -> Outcome | None:
+    """None where the person stopped the command, which says nothing about the work."""
+    text = text_field(result, "result").replace("\n[stderr]\n", "\n", 1)
+    if exited := re.match(r"\[Command exited with code (-?\d{1,10})\]\n?", text):
+        return Outcome(text[exited.end() :], int(exited[1]))
+    if detached := re.match(r"\[Command (?:is still running|completion could not)[^\n]*+\n?", text):
+        return Outcome(text[detached.end() :], running=True)
+    if result["success"]:
+        return Outcome(text, 0)
+    error = text_field(result, "error")
+    if "aborted" in error or text.startswith("[Terminal closed"):
+        return None
+    return Outcome(text or error, is_error=True, aborted=True)

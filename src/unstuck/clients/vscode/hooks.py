@@ -1,0 +1,135 @@
+"""VS Code's hooks: Claude Code's events and replies, with its own tools and no failure event."""
+
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from unstuck.calls import Call, Caller, Outcome, Reply, Role
+from unstuck.clients.events import Calling, Context, Event, Payload, Prompted, Returned
+from unstuck.clients.reading import server_call, server_outcome, text_field
+from unstuck.clients.shared_format import event_of, hook_specific_reply
+from unstuck.clients.vscode import terminal
+
+_BUILT_IN_ROLES: Mapping[str, Role] = {
+    **dict.fromkeys(("run_in_terminal", "send_to_terminal", "get_terminal_output"), "shell"),
+    **dict.fromkeys(("create_and_run_task", "run_task", "runTests", "run_notebook_cell"), "shell"),
+    **dict.fromkeys(("replace_string_in_file", "multi_replace_string_in_file"), "edit"),
+    **dict.fromkeys(("create_file", "apply_patch", "insert_edit_into_file"), "edit"),
+    **dict.fromkeys(("edit_notebook_file", "vscode_renameSymbol"), "edit"),
+    "fetch_webpage": "fetch",
+    **dict.fromkeys(("get_errors", "get_task_output", "testFailure", "read_page"), "read"),
+    **dict.fromkeys(("open_browser_page", "navigate_page", "click_element"), "other"),
+    **dict.fromkeys(("type_in_page", "run_playwright_code"), "other"),
+}
+_SERVER_PREFIX = "mcp_"
+_NOT_RUN = ("The user chose to skip the tool call", "Tool execution denied: ")
+_LARGEST_FILE = 4 * 1024 * 1024  # bytes
+
+
+def read_caller(payload: Payload) -> Caller:
+    return Caller(text_field(payload, "cwd"), text_field(payload, "session_id"), "vscode")
+
+
+def read_events(payload: Payload, context: Context) -> Iterator[Event]:
+    event = event_of(payload)
+    if event == "UserPromptSubmit":
+        prompt = text_field(payload, "prompt").strip()
+        if news := terminal.read_notification(prompt):
+            yield news
+        elif prompt and not context.recall(_delegated(prompt)):
+            yield Prompted(prompt)
+        return
+    if not event:
+        return
+    name, arguments = payload["tool_name"], payload["tool_input"]
+    if name == "runSubagent":
+        context.remember(_delegated(text_field(arguments, "prompt").strip()), "yes")
+        return
+    # Reads are most calls, and VS Code has no matchers to leave them out.
+    if name not in _BUILT_IN_ROLES and not name.startswith(_SERVER_PREFIX):
+        return
+    call = read_call(name, arguments, text_field(payload, "tool_use_id"), context.role_overrides)
+    if event == "PreToolUse":
+        yield Calling(call)
+    elif call.built_in and call.role == "edit" and not payload["tool_response"]:
+        yield Returned(call, _outcome_from_disk(call))
+    elif outcome := read_outcome(call, text_field(payload, "tool_response")):
+        yield Returned(call, outcome)
+
+
+def write_reply(payload: Payload, reply: Reply) -> str:
+    return hook_specific_reply(payload["hook_event_name"], reply)
+
+
+def read_call(name: str, arguments: Any, call_id: str, role_overrides: Mapping[str, Role]) -> Call:
+    if name.startswith(_SERVER_PREFIX):
+        return server_call(name, arguments, call_id, role_overrides)
+    role = _BUILT_IN_ROLES.get(name, "other")
+    if role == "shell":
+        arguments = _shell_arguments(name, arguments)
+    # The model rewords its explanation freely, and the call is still the same.
+    arguments = {key: value for key, value in arguments.items() if key != "explanation"}
+    return Call(name, role, arguments, built_in=True, id=call_id)
+
+
+def read_outcome(call: Call, response: str) -> Outcome | None:
+    """None where the call never ran, or its result is of a kind that hooks don't get."""
+    if response.startswith(_NOT_RUN):
+        return None
+    if not call.built_in:
+        return server_outcome(call, response)
+    if not response:
+        return None
+    if call.role == "shell":
+        return terminal.read_output(call, response)
+    if call.role == "edit":
+        return Outcome(response, is_error="fail" in response[:80].lower())
+    return Outcome(response)
+
+
+def _shell_arguments(name: str, arguments: Any) -> Any:
+    match name:
+        case "run_in_terminal":
+            return {"command": arguments["command"]}
+        case "send_to_terminal":
+            return {"terminal_id": arguments["id"], "input": arguments["command"]}
+        case "get_terminal_output":
+            return {"terminal_id": arguments["id"]}
+        case "create_and_run_task":
+            return {key: arguments["task"].get(key) for key in ("command", "args")}
+    return arguments
+
+
+def _outcome_from_disk(call: Call) -> Outcome:
+    """A hook gets no result of a replacement, whether it worked or not."""
+    replacements = call.arguments.get("replacements") or [call.arguments]
+    if all(map(_cannot_have_applied, replacements)):
+        return Outcome("String replacement failed: no single match was found.", is_error=True)
+    return Outcome("")
+
+
+def _cannot_have_applied(replacement: Mapping[str, Any]) -> bool:
+    """The editor saves a moment later, so the file may hold the old text or the new."""
+    path, old = text_field(replacement, "filePath"), text_field(replacement, "oldString")
+    if not (old and os.path.isfile(path)) or os.path.getsize(path) > _LARGEST_FILE:
+        return False
+    try:
+        with open(path, encoding="utf-8") as file:
+            text = file.read()
+    except (OSError, UnicodeError):
+        return False
+    # VS Code overlooks differences in white space.
+    squeezed, new = _squeezed(text), text_field(replacement, "newString")
+    return _squeezed(new) not in squeezed and (
+        _squeezed(old) not in squeezed or text.count(old) > 1
+    )
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _delegated(prompt: str) -> str:
+    """A subagent's prompt arrives just as the person's would."""
+    return f"delegated:{zlib.crc32(prompt.encode(errors='replace')):x}"
