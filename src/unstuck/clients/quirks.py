@@ -19,6 +19,8 @@ class ClientQuirks(NamedTuple):
     shows_only_structured_content: bool = False
     ignores_list_changes: bool = False
     falls_back_to_initialize: bool = False
+    starts_servers_elsewhere: bool = False
+    """A server's working directory may not be the project, which only the client's hooks know."""
 
 
 @cache
@@ -36,10 +38,8 @@ def quirks_of(mcp_name: str) -> ClientQuirks:
 @cache
 def client_named(mcp_name: str) -> str:
     """The name that its hooks go by, if it is a known client."""
-    modules = load_all("quirks").items()
-    return next(
-        (name for name, each in modules if mcp_name in each.QUIRKS.mcp_names), mcp_name[:64]
-    )
+    modules, quirks = load_all("quirks").items(), quirks_of(mcp_name)
+    return next((name for name, each in modules if each.QUIRKS is quirks), mcp_name[:64])
 
 
 def conversation_variables(mcp_name: str) -> list[str]:

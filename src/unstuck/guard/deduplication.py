@@ -1,7 +1,8 @@
 """Counting a call once, whether the proxy, a hook or two hook files see it.
 
 A hook sees a server's call before the proxy does, and leaves a claim under a digest of its
-arguments. The claim also tells the proxy whose call it is, which not every client does.
+arguments. The claim also tells the proxy whose call it is and in which folder, which not every
+client does.
 """
 
 from unstuck.calls import Call, Caller
@@ -72,6 +73,10 @@ class CallTrail:
             built_in=call.built_in,
         )
         self._store.calls_by_arguments.set(self._project, keys.arguments, seen, self._now)
+        if not call.built_in:
+            self._store.claimed_folders.set(
+                caller.hook, keys.arguments, caller.directory, self._now
+            )
         if id_key := self._id_key(caller):
             self._store.keys_by_call_id.set(self._project, id_key, keys, self._now)
 

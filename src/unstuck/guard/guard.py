@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from unstuck.calls import REFUSAL_PREFIX, SILENCE, Call, Caller, Outcome, Reply, Role
 from unstuck.guard.faults import Faults
 from unstuck.guard.pipeline import GATED_ROLES, Pipeline
+from unstuck.observe.requests import keys_of
 from unstuck.observe.statements import storable
 from unstuck.settings.locations import Locations
 from unstuck.settings.policy import LivePolicy, Policy
@@ -73,10 +74,22 @@ class Guard:
         offers_gate_tools: bool,
         search_tools: Sequence[str],
         server_faults: Mapping[str, str],
+        every_project_of: str = "",
     ) -> None:
         faults = {name: storable(fault, 400) for name, fault in server_faults.items()}
         root = self._pipeline.project_and_rules(directory)[0].root
-        self.store.proxies.announce(Presence(root, offers_gate_tools, list(search_tools), faults))
+        presence = Presence(root, offers_gate_tools, list(search_tools), faults, every_project_of)
+        self.store.proxies.announce(presence)
+
+    def claimed_folder(self, client: str, call: Call) -> str:
+        """Where the client's hook saw this call of a server's tool being made; or ""."""
+
+        def look_up() -> str:
+            with self.store.transaction(writes=False):
+                key = keys_of(call).arguments
+                return self.store.claimed_folders.get(client, key, self._clock()) or ""
+
+        return self._faults.contain(Caller("", client=client), look_up)[0] or ""
 
     # These three serve a hook on its way to `before` or `after`, which report a disk's fault.
 

@@ -96,7 +96,7 @@ class ProjectTransaction:
 
     @cached_property
     def _proxies_offer(self) -> UnblockOptions:
-        proxies = self.store.proxies.running(self.project.root)
+        proxies = self.store.proxies.running(self.project.root, self._client)
         search_tool = next((tool for proxy in proxies for tool in proxy.search_tools), "")
         return UnblockOptions(search_tool, any(proxy.offers_gate_tools for proxy in proxies))
 

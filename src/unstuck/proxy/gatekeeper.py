@@ -51,15 +51,17 @@ class Gatekeeper:
         if (searches, faults) != self._announced:
             self._announced = searches, faults
             try:
-                self._guard.announce(self._directory, bool(self.tool_names), searches, faults)
+                self._guard.announce(
+                    self._directory, bool(self.tool_names), searches, faults, self._roams_for
+                )
             except Exception as error:  # It would end the loop that keeps a server running.
                 report_bug(error)
 
     def call_own_tool(self, request: Request) -> None:
-        arguments = request.params.get("arguments")
+        name, arguments = request.params["name"], request.params.get("arguments")
         reply = self._guard.call_tool(
-            self._caller(request),
-            request.params["name"],
+            self._caller(request, Call(name, "other", object_at(request.params, "arguments"))),
+            name,
             {} if arguments is None else arguments,
             _call_id(request),
         )
@@ -76,10 +78,8 @@ class Gatekeeper:
         if role in _UNWATCHED:
             server.send(request.through(message, partial(self._pass_on, server)))
             return
-        caller, call = (
-            self._caller(request),
-            Call(entry.name, role, arguments, id=_call_id(request)),
-        )
+        call = Call(entry.name, role, arguments, id=_call_id(request))
+        caller = self._caller(request, call)
         verdict = self._guard.before(caller, call)
         _tell_person(verdict.for_person)
         if verdict.refusal:
@@ -127,7 +127,15 @@ class Gatekeeper:
         structured = self._client.quirks.shows_only_structured_content
         return partial(add_notice, notice=verdict.notice, in_structured_content=structured)
 
-    def _caller(self, request: Request) -> Caller:
+    @property
+    def _roams_for(self) -> str:
+        """The client's name, if our working directory may not be its project."""
+        elsewhere = self._client.quirks.starts_servers_elsewhere
+        return client_named(self._client.name) if elsewhere else ""
+
+    def _caller(self, request: Request, call: Call) -> Caller:
+        if client := self._roams_for:
+            self._directory = self._guard.claimed_folder(client, call) or self._directory
         named = [text_at(request.meta, key) for key in conversation_keys()]
         inherited = map(os.environ.get, conversation_variables(self._client.name))
         conversation = next(filter(None, [*named, *inherited]), "")

@@ -18,6 +18,8 @@ class Presence(NamedTuple):
     offers_gate_tools: bool
     search_tools: Sequence[str]
     server_faults: Mapping[str, str]
+    every_project_of: str = ""
+    """A client that starts its servers elsewhere, so that this proxy may serve any project."""
 
 
 class Proxies:
@@ -41,12 +43,18 @@ class Proxies:
                 self._lock = sqlite3.connect(f"{path}.lock", isolation_level=None)
                 self._lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
             with open(f"{path}.new", "w", opener=_open_private) as file:
-                json.dump(presence, file)
+                # The first release reads exactly four fields.
+                json.dump(presence if presence.every_project_of else presence[:4], file)
             os.replace(f"{path}.new", f"{path}.json")
 
-    def running(self, project: str | None = None) -> list[Presence]:
+    def running(self, project: str | None = None, client: str | None = None) -> list[Presence]:
         everyone = [*([self._own] if self._own else []), *self._others()]
-        return [presence for presence in everyone if project in (None, presence.project)]
+        return [
+            presence
+            for presence in everyone
+            if project in (None, presence.project)
+            or (presence.every_project_of and client in (None, presence.every_project_of))
+        ]
 
     def close(self) -> None:
         if self._lock and self._folder:

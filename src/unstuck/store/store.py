@@ -55,6 +55,8 @@ class Store:
         self.scripts = Notes(database, "script", list[Change], DAY)
         # By conversation.
         self.client_notes = Notes(database, "adapter", str, 7 * DAY)
+        # By client, then by the digest of a call's arguments.
+        self.claimed_folders = Notes(database, "folder", str, HOUR)
         # With no scope.
         self.root_conversations = Notes(database, "subagent", str, HISTORY_SECONDS)
         self.last_calls = Notes(database, "door", float, 365 * DAY)

@@ -2,4 +2,4 @@
 
 from unstuck.clients.quirks import ClientQuirks
 
-QUIRKS = ClientQuirks(mcp_names=("cursor-vscode*", "Cursor"))
+QUIRKS = ClientQuirks(mcp_names=("cursor-vscode*", "Cursor"), starts_servers_elsewhere=True)

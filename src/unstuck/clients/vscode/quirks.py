@@ -3,6 +3,7 @@
 from unstuck.clients.quirks import ClientQuirks
 
 QUIRKS = ClientQuirks(
-    mcp_names=("Visual Studio Code", "Visual Studio Code - Insiders", "code-server"),
+    mcp_names=("Visual Studio Code*", "code-server"),
     conversation_key="vscode.conversationId",
+    starts_servers_elsewhere=True,  # the user's servers start in the home folder
 )
