@@ -92,7 +92,7 @@ def test_whatever_lies_between_sightings_changes_nothing(agent):
 
 
 def test_swapping_one_error_for_another_and_back_blocks(agent):
-    for name in ("alpha", "beta") * 4:
+    for name in ["alpha", "beta"] * 3 + ["alpha"]:
         agent.edit()
         said = agent.fail(missing_module(name))
     assert "Blocked" in said
@@ -356,7 +356,7 @@ def test_an_edit_made_while_a_check_runs_is_not_judged_by_it(agent):
     agent.run(CHECK, "", None, running=True, process="7")
     agent.edit()
     agent.call("read_process_output", "shell", {"pid": 7}, Outcome(missing_module(), 1))
-    assert agent.excuses == {NO_FIX}
+    assert agent.excuses == {"the call began before the fix was made"}
 
 
 def test_an_edit_that_reports_tests_is_a_change_and_then_a_check(agent):

@@ -16,7 +16,7 @@ def fix_since_seen(
     fix = [
         change
         for change in conversation.changes_between(start, change_number)
-        if not _is_scratch(conversation, change.path)
+        if not is_scratch(conversation, change.path)
         or _names(check.targets, change.path)
         or _is_near(problem, change.path)
     ]
@@ -77,7 +77,7 @@ def _is_near(problem: Problem, path: str) -> bool:
     )
 
 
-def _is_scratch(conversation: Conversation, path: str) -> bool:
+def is_scratch(conversation: Conversation, path: str) -> bool:
     """A new module can be a real fix, so being new is not enough: it must look like a script."""
     file = conversation.files.get(path)
     return file is not None and file.created and (file.run_directly or is_named_like_scratch(path))

@@ -24,7 +24,11 @@ def find_stored(error: Error, messages: Mapping[str, str]) -> str | None:
     """The key of `error` among messages stored by fingerprint, whichever version stored them."""
     if error.fingerprint in messages:
         return error.fingerprint
-    return next((k for k, text in messages.items() if is_same_message(text, error.message)), None)
+    for line in (error.message, *error.former_lines):
+        for key, stored in messages.items():
+            if is_same_message(stored, line):
+                return key
+    return None
 
 
 def with_stored_fingerprints(conversation: Conversation, observation: Observation) -> Observation:

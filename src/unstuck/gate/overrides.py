@@ -16,6 +16,7 @@ from unstuck.observe.observation import (
     Observation,
     Part,
     Result,
+    UnclearRun,
     Written,
 )
 from unstuck.recognize.errors.report import Error
@@ -49,7 +50,7 @@ def events_to_count(
             errors = tuple(error for error in part.report.errors if error not in ignored)
             if errors or part.passed:
                 events.append(part._replace(report=part.report._replace(errors=errors)))
-        elif context.paused:
+        elif context.paused or (stashed and isinstance(part, UnclearRun)):
             continue
         elif isinstance(part, CallEnded):
             events.append(_ending(part, is_ignored, context))

@@ -12,11 +12,18 @@ from unstuck.recognize.errors.report import Error, Report
 _CHECKS_KEPT = 30
 _PARTIAL = " |"
 _FINGERPRINTS_KEPT = 500
+_RUNS_KEPT = 6
+_SHORT = 5
+"""Digits of a fingerprint that tell it from the others in one output."""
 
 
 class Progress(NamedTuple):
-    another_is_gone: bool = False
-    """A problem has left the check's output for the first time."""
+    with_fewer_others: frozenset[str] = frozenset()
+    """The problems that the check has never shown with so little else. Another one is gone."""
+    is_mending: bool = False
+    """A problem has left the check's output for the first time, and none took its place."""
+    lost_tests: bool = False
+    """Tests were deleted or skipped, so what has left the output proves nothing."""
     more_tests_pass: bool = False
     left_behind: frozenset[str] = frozenset()
     """The problems that were there before, and still are, while other tests got better."""
@@ -39,7 +46,11 @@ def record_run(
     before, now = set(record.shown), {error.fingerprint for error in report.errors}
     newly_gone = before - now - set(record.gone)
     more_pass = bool(before) and (report.passed or 0) > (record.most_passed or 0)
-    tests_improved = more_pass or (bool(newly_gone) and record.shown_tests)
+    if change_number == conversation.reverted_at_change:
+        record.earlier_runs = []  # What fails after a revert is not of the agent's breaking.
+    unrelieved = _record_company(record, now)
+    relieved = now - unrelieved if newly_gone else set()
+    had_tests = record.shown_tests
     changes = conversation.changes_between(record.change_number, change_number)
     lost_tests = record.shown_tests and any(change.drops_test for change in changes)
     fewest = record.fewest_places
@@ -53,9 +64,26 @@ def record_run(
     record.most_passed = max(report.passed or 0, record.most_passed or 0)
     record.tests_run, record.change_number = tests_run(report), change_number
     if lost_tests and not more_pass:
-        return Progress()
-    left_behind = before & now if tests_improved else ()
-    return Progress(bool(newly_gone), more_pass, frozenset(left_behind), frozenset(fewer))
+        return Progress(lost_tests=True)
+    return Progress(
+        with_fewer_others=frozenset(relieved),
+        is_mending=bool(newly_gone) and now < before,
+        more_tests_pass=more_pass,
+        left_behind=frozenset(before & (now if more_pass else relieved if had_tests else set())),
+        in_fewer_places=frozenset(fewer),
+    )
+
+
+def _record_company(record: CheckRecord, now: set[str]) -> set[str]:
+    """The problems that an earlier run showed with no more than `now` has.
+
+    For those, whatever has gone since is only what the agent broke meanwhile.
+    """
+    short = {fingerprint[:_SHORT]: fingerprint for fingerprint in now}
+    earlier = (set(run.split()) for run in record.earlier_runs)
+    unrelieved = {short[each] for run in earlier if run <= short.keys() for each in run}
+    record.earlier_runs = merged(record.earlier_runs, [" ".join(sorted(short))], _RUNS_KEPT)
+    return unrelieved
 
 
 def record_move(problem: Problem, error: Error, fix: list[Change]) -> bool:

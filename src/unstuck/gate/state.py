@@ -130,6 +130,8 @@ class CheckRecord(Struct):
     shown_tests: bool = False
     gone: list[str] = []
     """The fingerprints that have left its output once."""
+    earlier_runs: list[str] = []
+    """The starts of the fingerprints in each of its latest different outputs."""
     fewest_places: dict[str, int] = {}
     most_passed: int | None = None
     tests_run: int | None = None

@@ -1,10 +1,12 @@
 """A check's run: which check it was, and what its output showed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from unstuck.observe.observation import Check, CheckRun
 from unstuck.observe.places import Place
 from unstuck.recognize.actions import Step
+from unstuck.recognize.comparison.snapshot import take_snapshot
 from unstuck.recognize.digests import digest
 from unstuck.recognize.errors.report import Error, Judgement
 from unstuck.recognize.literals import command_without_values
@@ -15,13 +17,22 @@ from unstuck.recognize.text import one_line
 _FILES_PER_ERROR = 20
 
 
+class Output(NamedTuple):
+    """Raw: what was printed, and the whole command line that printed it."""
+
+    text: str
+    command: str
+
+
 def checks_among(steps: Sequence[Step]) -> list[Step]:
     """The checks; with none, the last step that could fail, such as an install or a push."""
     checks = [step for step in steps if step.kind == "check"]
     return checks or [s for s in steps if s.kind in ("change", "other") and s.identity][-1:]
 
 
-def observe_check(checks: Sequence[Step], judgement: Judgement, place: Place) -> CheckRun | None:
+def observe_check(
+    checks: Sequence[Step], judgement: Judgement, output: Output, place: Place
+) -> CheckRun | None:
     """None if the output proves neither a pass nor an error. It belongs to the last of `checks`."""
     report, last = judgement.report, checks[-1]
     ran = report.summary or not any(step.may_be_skipped for step in checks)
@@ -41,13 +52,31 @@ def observe_check(checks: Sequence[Step], judgement: Judgement, place: Place) ->
         directory=last.directory,
     )
     errors = tuple(_located(error, last.directory, place) for error in report.errors)
-    commands = tuple(redact(step.text) for step in checks)
-    return CheckRun(check, report._replace(errors=errors), judgement.passed, commands)
+    later = tuple(_located(without_secrets(error), last.directory, place) for error in report.later)
+    harmless = tuple(map(without_secrets, report.harmless)) if judgement.passed else ()
+    return CheckRun(
+        check,
+        report._replace(errors=errors, later=later, harmless=harmless),
+        judgement.passed,
+        commands=tuple(redact(step.text) for step in checks),
+        snapshot=take_snapshot(output.text, report, output.command, filtered=check.filtered),
+    )
+
+
+def observe_unclear(
+    checks: Sequence[Step], judgement: Judgement, output: Output, place: Place
+) -> CheckRun | None:
+    """The run as it is if it failed, where a pipe hides whether it did."""
+    report = judgement.report._replace(errors=tuple(map(without_secrets, judgement.suspected)))
+    if not (report.errors and checks[-1].filtered):
+        return None
+    return observe_check(checks, judgement._replace(report=report, passed=False), output, place)
 
 
 def without_secrets(error: Error) -> Error:
     message, test = one_line(redact(error.message), 240), one_line(redact(error.test))
-    return error._replace(message=message, test=test, normalised="")
+    former = tuple(one_line(redact(line), 240) for line in error.former_lines)
+    return error._replace(message=message, test=test, normalised="", former_lines=former)
 
 
 def _located(error: Error, directory: str, place: Place) -> Error:

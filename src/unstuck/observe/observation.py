@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from unstuck.recognize.actions import WriteKind
+from unstuck.recognize.comparison.snapshot import Snapshot
 from unstuck.recognize.errors.report import Error, Report
 
 
@@ -88,6 +89,16 @@ class CheckRun(NamedTuple):
     """The parts of the command line that the output belongs to."""
     change_number: int | None = None
     """How many changes had been made when it started, if that was during an earlier call."""
+    snapshot: Snapshot = Snapshot()
+    """What is compared with the check's earlier runs."""
+    call: str = ""
+    """The retry key of the call that ran it, unless that call made a change first."""
+
+
+class UnclearRun(NamedTuple):
+    """A pipe hides how a check ended. `run` is what its output shows if it did fail."""
+
+    run: CheckRun
 
 
 FailureCause = Literal["error", "rejected edit", "denial", "no-op"]
@@ -111,7 +122,7 @@ class CallEnded(NamedTuple):
     """It may have cured another call without being a change, as `mkdir` does."""
 
 
-Part = Written | CheckStarted | CheckRun | CallEnded
+Part = Written | CheckStarted | CheckRun | UnclearRun | CallEnded
 
 
 class Result(NamedTuple):

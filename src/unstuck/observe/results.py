@@ -5,7 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from unstuck.calls import Call, Outcome
-from unstuck.observe.checks import checks_among, observe_check, without_secrets
+from unstuck.observe.checks import (
+    Output,
+    checks_among,
+    observe_check,
+    observe_unclear,
+    without_secrets,
+)
 from unstuck.observe.observation import (
     CallEnded,
     Change,
@@ -13,6 +19,7 @@ from unstuck.observe.observation import (
     FailureCause,
     Part,
     Result,
+    UnclearRun,
     Written,
 )
 from unstuck.observe.places import Place
@@ -48,15 +55,16 @@ class Reading(NamedTuple):
 def observe_result(
     call: Call, key: str, action: Action, outcome: Outcome, place: Place, earlier: Earlier
 ) -> Reading:
-    reader = _Reader(key, action, outcome, place, earlier)
+    typed = call.arguments.get("command") or call.arguments.get("cmd")
+    typed = typed[:_LONGEST_COMMAND] if isinstance(typed, str) else ""
+    reader = _Reader(key, action, Output(outcome.text, typed), outcome, place, earlier)
     command = ""
     if action.polls:
         reader.read_poll()
     elif action.edit:
         reader.read_edit()
     else:
-        typed = call.arguments.get("command") or call.arguments.get("cmd")
-        command = redact(typed[:_LONGEST_COMMAND]) if isinstance(typed, str) else ""
+        command = redact(typed)
         if outcome.running:
             reader.read_start()
         else:
@@ -66,10 +74,16 @@ def observe_result(
 
 class _Reader:
     def __init__(
-        self, key: str, action: Action, outcome: Outcome, place: Place, earlier: Earlier
+        self,
+        key: str,
+        action: Action,
+        output: Output,
+        outcome: Outcome,
+        place: Place,
+        earlier: Earlier,
     ) -> None:
         self._key, self._action, self._outcome = key, action, outcome
-        self._place, self._earlier = place, earlier
+        self._output, self._place, self._earlier = output, place, earlier
         self.parts: list[Part] = []
         self.scripts: Scripts = {}
         self.processes: dict[str, RunningCommand | None] = {}
@@ -111,6 +125,7 @@ class _Reader:
             return
         self.processes[handle] = None
         whole = outcome._replace(text=process.output_with(outcome.text))
+        self._output = Output(whole.text, "; ".join(step.text for step in process.steps))
         judgement = _judged(Action(process.steps), whole)
         if outcome.exit_code is None and judgement.report.summary is None:
             judgement = judgement._replace(passed=False)  # it may just have been killed
@@ -153,8 +168,11 @@ class _Reader:
     def _add_check(
         self, checks: Sequence[Step], judgement: Judgement, change_number: int | None = None
     ) -> None:
-        if run := observe_check(checks, judgement, self._place):
-            self.parts.append(run._replace(change_number=change_number))
+        call = "" if any(isinstance(part, Written) for part in self.parts) else self._key
+        if run := observe_check(checks, judgement, self._output, self._place):
+            self.parts.append(run._replace(change_number=change_number, call=call))
+        elif run := observe_unclear(checks, judgement, self._output, self._place):
+            self.parts.append(UnclearRun(run._replace(change_number=change_number, call=call)))
 
     def _ending(self, judgement: Judgement) -> CallEnded:
         action, steps = self._action, self._action.steps

@@ -5,6 +5,10 @@ import re
 
 _TEST_WORDS = {"test", "tests", "spec"}
 _SCRATCH_WORDS = {"repro", "reproduce", "reproduction", "debug", "scratch", "tmp", "temp", "probe"}
+_REPRODUCER_WORDS = {
+    *("repro", "reproduce", "reproducer", "reproduction", "reprex", "minimal", "reduced"),
+    *("mre", "mwe", "mcve"),
+}
 _SCRATCH_FIRST_WORDS = {"check", "verify", "inspect", "try", "explore", "investigate"}
 
 
@@ -21,6 +25,12 @@ def is_named_like_scratch(path: str) -> bool:
         or not _SCRATCH_FIRST_WORDS.isdisjoint(words[:1])
         or not _SCRATCH_WORDS.isdisjoint(_words(posixpath.dirname(path)))
     )
+
+
+def is_named_like_reproducer(path: str) -> bool:
+    """Such as `repro.py`, `minimal_example.js` and `mre/main.go`."""
+    words = _words(path) + _words(posixpath.dirname(path))
+    return not _REPRODUCER_WORDS.isdisjoint(words)
 
 
 def _words(path: str) -> list[str]:

@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-FINGERPRINT_VERSION = 1
+FINGERPRINT_VERSION = 2
 """Raise it in any release whose rules give an error another fingerprint than before."""
+_WRAP_WIDTH = 50
 
 
 def is_same_message(stored: str, seen: str) -> bool:
@@ -13,7 +14,15 @@ def is_same_message(stored: str, seen: str) -> bool:
     # A bare `AssertionError` could be any. The words also spare most pairs the cost of a reading.
     if len(fewer) < 2 or not fewer <= more:
         return False
+    if _is_start_of(stored, seen) or _is_start_of(seen, stored):
+        return True
     return stored == seen or _fingerprint_today(stored) == _fingerprint_today(seen)
+
+
+def _is_start_of(part: str, whole: str) -> bool:
+    """A sentence that was wrapped, of which one version read the first line alone."""
+    breaks_off = len(part) >= _WRAP_WIDTH and (part[-1].isalpha() or part[-1] in ",:")
+    return breaks_off and whole.startswith(f"{part} ") and whole[len(part) + 1 :][:1].isalpha()
 
 
 @lru_cache(maxsize=1024)

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator
 
-from unstuck.gate import changes, progress
+from unstuck.gate import changes, movement, noise, progress, shrinking, starts
 from unstuck.gate.context import Context
 from unstuck.gate.exemptions import Recurrence, exemption_for
 from unstuck.gate.loops.signals import FailedFix, Loop, Remark, Signal, Solved
 from unstuck.gate.matching import find_stored
 from unstuck.gate.problems import add_problem, record_sighting
 from unstuck.gate.state import Conversation, Fix, Problem, merged
-from unstuck.observe.observation import CheckRun, Event, UserMessage
+from unstuck.observe.observation import (
+    CallEnded,
+    CheckRun,
+    Event,
+    Request,
+    UnclearRun,
+    UserMessage,
+    Written,
+)
 from unstuck.recognize.errors.report import Error
 
 _PROBLEMS_FOLLOWED_PER_OUTPUT = 20
@@ -17,22 +25,39 @@ _REMINDERS_KEPT = 100
 
 
 def watch(conversation: Conversation, event: Event, context: Context) -> Iterator[Signal]:
-    if isinstance(event, UserMessage):
-        _send_to_background(conversation)
-    elif isinstance(event, CheckRun):
-        began = conversation.change_count if event.change_number is None else event.change_number
-        if event.passed:
-            yield from _resolve(conversation, event, began)
-        else:
-            yield from _count(conversation, event, began, context)
+    match event:
+        case UserMessage():
+            _send_to_background(conversation)
+        case Request():
+            starts.record_start(conversation, event)
+        case CallEnded():
+            starts.record_end(conversation, event.key)
+        case Written():
+            movement.record_edit(conversation, event)
+            shrinking.record_edit(conversation, event)
+        case CheckRun(passed=True):
+            noise.learn(conversation, event)
+            yield from _resolve(conversation, event, starts.changes_before(conversation, event))
+        case CheckRun():
+            noise.learn(conversation, event)
+            yield from _count(conversation, event, context)
+        case UnclearRun(run) if movement.repeats_last_failure(conversation, run):
+            yield from _count(conversation, run, context)
 
 
-def _count(
-    conversation: Conversation, run: CheckRun, change_number: int, context: Context
-) -> Iterator[Signal]:
-    check, now = run.check, context.now
-    gains = progress.record_run(conversation, check, run.report, change_number)
-    for rank, error in enumerate(run.report.errors):
+def expire(conversation: Conversation, context: Context) -> None:
+    movement.forget(conversation)
+
+
+def _count(conversation: Conversation, run: CheckRun, context: Context) -> Iterator[Signal]:
+    check, now, report = run.check, context.now, run.report
+    change_number = starts.changes_before(conversation, run)
+    noisy = noise.noise_in(conversation, run)
+    if all(error.fingerprint in noisy for error in report.errors):
+        report = report._replace(errors=report.later + report.errors)
+    gains = progress.record_run(conversation, check, report, change_number)
+    moved = movement.record_run(conversation, run._replace(report=report), change_number)
+    for rank, error in enumerate(report.errors):
         problem = conversation.problems.get(error.fingerprint)
         if problem is None:
             if rank < _PROBLEMS_FOLLOWED_PER_OUTPUT:
@@ -45,8 +70,15 @@ def _count(
             continue
         fix = changes.fix_since_seen(conversation, problem, check, change_number)
         problem.background |= bool(problem.test) and error.fingerprint in gains.left_behind
-        moved = progress.record_move(problem, error, fix)
-        exemption = exemption_for(Recurrence(problem, error, check, fix, gains, moved))
+        recurrence = Recurrence(
+            *(problem, error, check, report, fix, gains),
+            left_its_place=progress.record_move(problem, error, fix),
+            movement=moved,
+            is_noise=error.fingerprint in noisy,
+            only_shrinks=shrinking.only_shrinks(conversation, fix),
+            began_before_a_change=change_number < conversation.change_count,
+        )
+        exemption = exemption_for(recurrence)
         record_sighting(problem, error, check, change_number, now)
         problem.awaits_report |= bool(fix)
         summary = changes.summarise(fix)
@@ -85,6 +117,7 @@ def _resolve(conversation: Conversation, run: CheckRun, change_number: int) -> I
         yield Solved(problem, summary, "its check passed")
     if not lost_a_test:
         conversation.checks.pop(key, None)
+        movement.forget(conversation, passed=run.check)
     conversation.checks.pop(progress.record_key(run.check, partial=True), None)
     if solved_a_test:
         _send_to_background(conversation)
@@ -106,4 +139,4 @@ def _send_to_background(conversation: Conversation) -> None:
         problem.background |= problem.may_become_background
 
 
-LOOP = Loop("same-error", watch)
+LOOP = Loop("same-error", watch, expire)

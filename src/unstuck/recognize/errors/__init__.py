@@ -9,6 +9,7 @@ that matter, or resorts to `guessing`, and `problems` gives each its fingerprint
 from unstuck.recognize.errors.denials import is_denial
 from unstuck.recognize.errors.failing_tests import FailingTest, find_failing_tests
 from unstuck.recognize.errors.findings import Finding, collect
+from unstuck.recognize.errors.former import former_lines
 from unstuck.recognize.errors.problems import (
     CAUSE_MARK,
     describe_error,
@@ -50,6 +51,8 @@ def read_output(text: str, *, failed: bool = False) -> Report:
     errors = [describe_test(lines, test) for test in tests[:PROBLEM_LIMIT]]
     sightings = _by_message(findings)
     errors += [describe_repeats(lines, same) for same in sightings[:PROBLEM_LIMIT]]
+    if errors and not tests:
+        errors[0] = errors[0]._replace(former_lines=former_lines(lines, errors[0]))
     last = max(errors, key=lambda error: error.line) if errors and not failed else None
     return Report(
         errors=() if denied else _merged(errors),

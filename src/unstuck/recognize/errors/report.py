@@ -32,6 +32,8 @@ class Error(NamedTuple):
     """The rule that found it, then each that rewrote it."""
     site: str = ""
     """The project's function that it is in; empty when unknown, or outside any function."""
+    former_lines: tuple[str, ...] = ()
+    """Lines by which an earlier version may have stored it. May hold secrets."""
 
 
 class Report(NamedTuple):

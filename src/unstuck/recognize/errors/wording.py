@@ -76,7 +76,6 @@ _EXIT_REPORT = Pattern(
     r"(?i)(?:exit(?:ed)?(?: with)?(?: exit| error| non-zero)? (?:code|status)|exited with|"
     r"failed with code|\*\*\* .{0,200} error)\W{1,3}[1-9]\d{0,2}\b(?!.*: \S+ \S)"
 )
-# `Aborted with 5 warnings in strict mode!`: plain words around a count, with nothing named.
 _TALLY = Pattern(
     r"\W{0,4}(?:[a-z]++:? ){0,5}(?P<count>\d{1,9}) (?:[a-z]++ )?"
     r"(?P<what>error|warning|issue|problem|violation|failure|offense|finding)(?:s|\(s\))?"
@@ -156,6 +155,12 @@ def tally(line: str) -> int | None:
     return int(found["count"]) if found and is_fatal else None
 
 
+def counts_faults(line: str) -> bool:
+    """Plain words around a count, with nothing named: `Aborted with 5 warnings in strict mode!`"""
+    lower = line.lower()
+    return bool(_TALLY.regex.match(lower)) and not _STATUS.regex.search(lower)
+
+
 def gives_up(line: str) -> bool:
     """A footer such as `Aborted with 2 warnings` or `Validation failed.`"""
     lower = line.lower()
@@ -208,7 +213,7 @@ def is_footer(message: str) -> bool:
     lower = message.lower()
     if _FOOTER_WORDS.issuperset(_LETTERS.regex.findall(lower)):
         return not ("not found" in lower or _STATUS.regex.search(lower))
-    if _TALLY.regex.match(lower) and not _STATUS.regex.search(lower):
+    if counts_faults(lower):
         return True
     return _reports_exit(lower) or bool(lower.endswith("!") and _GIVES_UP.regex.match(lower))
 

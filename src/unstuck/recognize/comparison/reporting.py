@@ -1,0 +1,129 @@
+"""Which lines of an output report the failure, as against echo, logging and advice."""
+
+from collections.abc import Iterator
+
+from unstuck.recognize.errors import wording
+from unstuck.recognize.errors.completion import DETAIL_LINES, is_vague
+from unstuck.recognize.errors.report import Error, Report
+from unstuck.recognize.errors.rules import Pattern
+
+ERRORS_READ = 20
+_LINES_READ = 600
+"""Of each end of an output."""
+
+_FINDING = Pattern(
+    r"\W{0,8}(?:\S{1,200}\.\w{1,10}(?:[:(]\d|: )|\d+:\d|(?i:l|line|row)\W{1,5}\d|(?i:warn|fail))"
+    r"|\s*(?:[-*•✖✗✘]|\d+[.)])(?: +\S+){4}|.{0,80}?\b[A-Z]{1,5}\d{2,5}\b"
+)
+_ADVICE = Pattern(
+    r"(?i)(?:\S{1,200}: ){0,2}\W{0,6}(?:note|notice|hint|help|tip|info|verbose|usage|try|see"
+    r"|use|run|for more|did you mean|perhaps|maybe|consider|suggest\w*"
+    r"|available|possible|similar)\b"
+    r"|[\[\d][^a-z]{0,40}\b(?:info|notice)\b|[>$+] |.*\bdeprecat"
+)
+_FIGURE = Pattern(r"[\w -]{1,30}[:=] *[\d.]+ ?[a-z%]{0,7}$")
+_PASSED_TEST = Pattern(r"\s*(?:ok \d|[✓✔√])")
+_HEADER = Pattern(r"(?:< )?[\w-]+: |[*<>{}] ")
+_DIFF_LINE = Pattern(r"(?:E(?= ))?\s*(?P<sign>[-+<>])(?![-+<>]{2})(?P<text>.*)")
+_DIFF_CUE = Pattern(r"(?m)^(?:E(?= ))?\s*(?:\+(?![-+])|@@ |--- |\d+(?:,\d+)?[acd]\d)|^E +- ")
+_DIFF_LEGEND = Pattern(r"(?i)\s*(?:expected|received|actual)\b")
+
+
+def own_lines(lines: list[str], error: Error) -> list[int]:
+    """The line that shows an error, and those that go on with its message."""
+    first = error.line - 1
+    if first < 0:
+        return []
+    own, margin = [first], wording.indent(lines[first])
+    opens_list = lines[first].endswith(":")
+    for index in range(first + 1, min(len(lines), first + DETAIL_LINES)):
+        line = lines[index]
+        if not line or wording.is_frame(line) or _ADVICE.regex.match(line):
+            break
+        if not wording.speaks(lines, index) or wording.is_debug_output(line):
+            continue
+        if not (opens_list or wording.indent(line) > margin or line.startswith("E ")):
+            break
+        own.append(index)
+    return own
+
+
+def reporting_lines(lines: list[str], report: Report) -> Iterator[tuple[str, bool]]:
+    """Each line that reports the failure, and whether it is surely a finding.
+
+    A runner's tests and a compiler's errors speak for themselves. Beside any other error, so does
+    each line that looks like a finding. The plain line below it may; so may every plain line, if
+    the error names nothing.
+    """
+    errors = report.errors[:ERRORS_READ]
+    messages = {error.line - 1: error.message for error in errors if not is_assertion(error)}
+    own = {index for error in errors for index in own_lines(lines, error)}
+    details = {i for error in errors if not is_assertion(error) for i in own_lines(lines, error)}
+    main = errors[0]
+    is_complete = main.evidence in ("test", "diagnostic") or report.partial
+    says_little = main.evidence == "hint" or (main.evidence != "crash" and is_vague(main.message))
+    values = (own - details).union(index for index, _, _ in diff_lines(lines))
+    if "server error" in main.rules:  # A response's headers hold dates and ids.
+        values.update(index for index in _examined(lines) if _is_header(lines[index]))
+    for index in sorted(details) if is_complete else _examined(lines):
+        line = lines[index]
+        if index in messages:
+            yield messages[index], True
+        elif index in values or not _says_something(lines, index):
+            continue
+        elif index in details:
+            yield line, True
+        elif _is_beside_the_point(line) or (wording.is_aside(line) and not says_little):
+            continue
+        elif wording.alarm(line) or _FINDING.regex.match(line):
+            yield line, True
+        elif (says_little or index == main.line) and not wording.is_narration(line):
+            yield line, False
+
+
+def _is_beside_the_point(line: str) -> bool:
+    """Debug output, advice, a step that passed, or a figure about the run."""
+    has_passed = wording.stamp(line) == "passed" or _PASSED_TEST.regex.match(line)
+    if has_passed or wording.is_footer(line) or _ADVICE.regex.match(line):
+        return True
+    is_chatter = wording.is_debug_output(line) or _FIGURE.regex.match(line)
+    return bool(is_chatter) and ("debug" in line.lower() or not wording.alarm(line))
+
+
+def _is_header(line: str) -> bool:
+    return bool(_HEADER.regex.match(line)) and not wording.alarm(line)
+
+
+def is_assertion(error: Error) -> bool:
+    return "assertion" in error.rules
+
+
+def diff_lines(lines: list[str]) -> list[tuple[int, str, str]]:
+    """The index, sign and text of each line that a diff in the output adds or takes away."""
+    examined = _examined(lines)
+    if not _DIFF_CUE.regex.search("\n".join(lines[index] for index in examined)):
+        return []
+    found = [(i, match) for i in examined if (match := _DIFF_LINE.regex.match(lines[i]))]
+    is_unified = any(match["sign"] in "-+" for _, match in found)
+    return [
+        (index, match["sign"], match["text"].strip())
+        for index, match in found
+        if (match["sign"] in "-+") == is_unified and not _DIFF_LEGEND.regex.match(match["text"])
+        if not match["text"].startswith(("  where ", "  and ", "    where "))
+    ]
+
+
+def _examined(lines: list[str]) -> list[int]:
+    indexes = list(range(len(lines)))
+    del indexes[_LINES_READ:-_LINES_READ]
+    return indexes
+
+
+def _says_something(lines: list[str], index: int) -> bool:
+    line = lines[index]
+    if not wording.speaks(lines, index):
+        return False
+    if not wording.indent(line):
+        return True
+    follows_frame = index > 0 and lines[index - 1].lstrip().startswith('File "')
+    return not (follows_frame or wording.is_code(line))
