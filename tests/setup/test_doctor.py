@@ -192,3 +192,14 @@ def test_state_on_a_network_file_system_is_warned_about(run, home, monkeypatch, 
     save(home, {"bin/mount": script}).chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"))
     assert ("network or shared file system" in run("doctor")) == is_shared
+
+
+def test_codexs_daemon_is_stale_after_its_own_install_but_not_after_another(run, home):
+    run("install", "codex")
+    save(home, {".codex/app-server-daemon/daemon.pid": f'{{"pid": {os.getpid()}}}'})
+    assert "daemon restart" not in run("install", "claude")
+    assert "daemon is running" in run("doctor", "codex", exit_code=1)  # the hooks are not trusted
+    with open(home / ".codex/config.toml", "a") as config:
+        config.write('[mcp_servers.new]\ncommand = "false"\n')
+    assert "and run `codex app-server daemon restart`" in run("install", "codex")
+    assert "started before `unstuck install`" in run("doctor", "codex", exit_code=1)

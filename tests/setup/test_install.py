@@ -18,6 +18,7 @@ from tests.setup.samples import (
     servers_in,
 )
 from tests.support.programs import ROOT
+from unstuck.clients import NAMES
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.settings.locations import locate
@@ -337,6 +338,12 @@ def test_install_and_uninstall_each_fit_one_screen(run, home, monkeypatch, clien
         output = run(command, client)
         assert name in output
         assert len(output.splitlines()) <= 24
+
+
+def test_every_client_at_once_fits_one_screen_too(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    for command in ("install", "uninstall"):
+        assert len(run(command, *NAMES).splitlines()) <= 24
 
 
 def test_init_writes_the_example_config_and_never_overwrites(run, project):

@@ -15,7 +15,8 @@ from unstuck.setup.own_files import data_folder
 every_client = pytest.mark.parametrize("client", ["codex", "copilot", "opencode", "claude"])
 OWN_SETTINGS = {
     "codex": {
-        ".codex/config.toml": 'sandbox_mode = "workspace-write" # mine\n[features]\na = true\n'
+        ".codex/config.toml": 'sandbox_mode = "workspace-write" # mine\n'
+        'default_permissions = ":workspace"\n[features]\na = true\n'
     },
     "claude": {".claude/settings.json": '{"permissions": {"deny": ["WebSearch", "Read(.env)"]}}'},
     "opencode": {".config/opencode/opencode.json": '{"permission": "ask"}'},
@@ -178,3 +179,16 @@ def test_doctor_starts_the_servers_and_sees_a_tool_turned_on_again(run, home, pr
     path = home / ".codex/config.toml"
     path.write_text(path.read_text().replace("shell_tool = false", "shell_tool = true"))
     assert "Run `unstuck install codex --proxy-only`" in run("doctor", exit_code=1)
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "text", "key"),
+    [
+        ("codex", ".codex/config.toml", 'sandbox_mode = "workspace-write"', "sandbox_mode"),
+        ("opencode", "opencode.json", '{"permission": {"bash": "ask"}}', "permission.bash"),
+    ],
+)
+def test_doctor_sees_a_project_turn_a_tool_on_again(run, project, client, name, text, key):
+    run("install", client, "--proxy-only")
+    save(project, {name: text})
+    assert f"round the gate here: {project / name} sets `{key}`" in run("doctor", exit_code=1)

@@ -213,7 +213,7 @@ def _carry_out(plan: Plan, dry_run: bool, done: str, idle: str, clients: Sequenc
         for line in preview(change):
             screen.print(line, soft_wrap=True)
         screen.print()
-    labels = ", ".join(client.label for client in clients)
+    labels = _labels(clients)
     if not plan.changes:
         screen.print(f"{idle} {labels}: nothing to change.")
     elif dry_run:
@@ -221,14 +221,25 @@ def _carry_out(plan: Plan, dry_run: bool, done: str, idle: str, clients: Sequenc
     else:
         screen.print(Text(f"{done} {labels}.", "bold green"))
         for verb, paths in summary(plan.changes).items():
-            print_hanging(f"  {verb}d", ", ".join(paths), "dim")
+            print_hanging(f"  {verb}", paths, "dim")
         if backup_folder().is_dir():
             screen.print(f"Backups are in {files.shorten(backup_folder())}", soft_wrap=True)
 
 
+def _labels(clients: Sequence[Client]) -> str:
+    """Names each project once: "Codex; Codex, OpenCode in ~/app"."""
+    groups: dict[Path | None, list[Client]] = {}
+    for client in clients:
+        groups.setdefault(client.project, []).append(client)
+    return "; ".join(
+        ", ".join([*(client.title for client in others), last.label])
+        for *others, last in groups.values()
+    )
+
+
 def _next_steps(clients: Sequence[Client], locations: Locations) -> Iterator[str]:
     if any(client.proxy_only for client in clients):
-        yield "First run `unstuck doctor`: it downloads the three servers, and checks them."
+        yield "First run `unstuck doctor`: it downloads and checks the three servers."
     if clients[0].project:
         if not shutil.which("unstuck"):
             yield "Put `unstuck` on your PATH: the project's files do nothing until they find it."

@@ -12,7 +12,7 @@ from unstuck.clients import load_all
 from unstuck.settings.locations import Locations
 from unstuck.setup import files
 from unstuck.setup.commands import Commands, ProjectCommands, UserCommands
-from unstuck.setup.editors.document import Document
+from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import RulesFile, first_read
 from unstuck.setup.parts.servers import Entry, Servers
@@ -20,7 +20,7 @@ from unstuck.setup.parts.targets import Part, SettingsFile, Target
 
 
 class Obstacle(NamedTuple):
-    """Why a client won't run a hook or a server that is installed."""
+    """A setting that keeps an install from working."""
 
     cause: str
     fix: str
@@ -66,6 +66,10 @@ class Client(ABC):
         return []
 
     def obstacles(self, directory: Path) -> list[Obstacle]:
+        return []
+
+    def own_tools_left_on(self, directory: Path) -> list[Obstacle]:
+        """The settings of that project which outrank those of `--proxy-only`."""
         return []
 
     def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
@@ -145,6 +149,13 @@ class Client(ABC):
 def read_settings(path: Path) -> Document:
     with files.naming(path):
         return SettingsFile(path, ()).parse(files.read_text(path))
+
+
+def outranking(path: Path, keys: Sequence[Keys]) -> list[Obstacle]:
+    """For `own_tools_left_on`: a project's file, and the keys at which it differs."""
+    names = ", ".join(f"`{'.'.join(map(str, each))}`" for each in keys)
+    fix = "Take that out, or install without --proxy-only: hooks gate those tools."
+    return [Obstacle(f"{files.shorten(path)} sets {names}", fix)] if keys else []
 
 
 def folder_from(variable: str, usual: str) -> Path:

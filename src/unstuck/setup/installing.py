@@ -1,5 +1,6 @@
 """Planning an install."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -34,18 +35,21 @@ def plan_install(clients: Sequence[Client], locations: Locations) -> Plan:
     if switching := on_the_other_route(clients):
         take_out(plan, switching)
     for client in clients:
-        # Only the record tells that route's settings from the user's own, so it must not take
-        # them for the original.
-        repeated = plan.record.details_of(client).proxy_only
+        # Only the record tells the settings of --proxy-only from the user's own, so a second
+        # install must not take them for the original.
+        before = plan.record.details_of(client)
+        changed_at = before.changed_at
         for target in client.targets():
             change = plan.open(target.path)
             if client.project:
                 change.mode = 0o644
             with files.naming(target.path):
-                _add(plan, target, change, repeated)
+                _add(plan, target, change, keep_original=before.proxy_only)
+            if change.after != change.before:
+                changed_at = time.time()
         if (install := Install.of(client)) not in plan.record.installs:
             plan.record.installs.append(install)
-        details = Details(version=__version__, proxy_only=client.proxy_only)
+        details = Details(version=__version__, proxy_only=client.proxy_only, changed_at=changed_at)
         plan.record.details[install.key] = details
     return plan
 

@@ -12,6 +12,7 @@ from unstuck.setup import files
 from unstuck.setup.plan import Change
 
 _LONGEST_LINE = 400
+_MOST_NAMES = 8
 _LOOKAHEAD = 200  # lines
 # A string, a comment or a long number, in JSON or TOML.
 _VALUE = re.compile(
@@ -21,12 +22,15 @@ _VALUE = re.compile(
 _PROGRAM = re.compile(r"""command"? ?[:=] ?\[?("[^"\s]*+")""")
 
 
-def summary(changes: Iterable[Change]) -> dict[str, list[str]]:
-    """The files' names, by what happens to them."""
+def summary(changes: Iterable[Change]) -> dict[str, str]:
+    """The files by what happens to them: their names, or their number where that is long."""
     names: dict[str, list[str]] = {}
     for change in sorted(changes, key=_verb):
-        names.setdefault(_verb(change), []).append(_name(change))
-    return names
+        names.setdefault(f"{_verb(change)}d", []).append(_name(change))
+    return {
+        verb: ", ".join(each) if len(each) <= _MOST_NAMES else f"{len(each)} files"
+        for verb, each in names.items()
+    }
 
 
 def preview(change: Change) -> Iterator[Text]:

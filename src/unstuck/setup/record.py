@@ -29,6 +29,8 @@ class Details(BaseModel):
 
     version: str = ""
     proxy_only: bool = False
+    changed_at: float = 0
+    """When `install` last changed one of its files. Their own dates also move with the client."""
 
 
 class Original(BaseModel):

@@ -122,6 +122,17 @@ def test_the_proxy_alone_stops_the_loop_and_the_built_in_tools_are_no_way_round(
         assert fixes_made(client) == 4
 
 
+@for_each(Codex)
+def test_a_permission_profile_of_the_users_is_no_way_round(client):
+    config = client.home / ".codex/config.toml"
+    profile = 'default_permissions = ":workspace"'
+    config.write_text(config.read_text().replace('sandbox_mode = "workspace-write"', profile))
+
+    with client.run(*install(client)) as agent:
+        assert "rejected" in agent.use(fix(client, 1))
+    assert fixes_made(client) == 0
+
+
 @for_each(Codex, Claude, Copilot, OpenCode)
 def test_a_projects_committed_entry_does_not_take_the_servers_away(client):
     client.unstuck("install", client.name, "--project")

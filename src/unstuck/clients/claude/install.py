@@ -42,8 +42,8 @@ class Claude(Client):
     name = program = "claude"
     title = "Claude Code"
     proxy_only_costs = (
-        "Claude Code's sandbox, its Bash(...) and Edit(...) rules and /rewind don't cover the "
-        "proxy's tools. It asks before it uses each; with -p, pass --allowedTools=mcp__unstuck.",
+        "Claude Code's sandbox, /rewind and your Bash(...), Edit(...) and Read(...) rules don't "
+        "cover the proxy's tools.",
     )
 
     @staticmethod
@@ -90,6 +90,8 @@ class Claude(Client):
     def next_steps(self) -> list[str]:
         if self.project:
             return ["Start Claude Code here, and accept the project's `unstuck` server."]
+        if self.proxy_only:
+            return ["Allow its tools when asked. With -p, pass --allowedTools=mcp__unstuck."]
         return []
 
     def obstacles(self, directory: Path) -> list[Obstacle]:

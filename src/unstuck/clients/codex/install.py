@@ -14,7 +14,15 @@ from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import SetupError, files
-from unstuck.setup.client import Client, Daemon, Obstacle, agents_md, folder_from, read_settings
+from unstuck.setup.client import (
+    Client,
+    Daemon,
+    Obstacle,
+    agents_md,
+    folder_from,
+    outranking,
+    read_settings,
+)
 from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.own_files import WINDOWS
 from unstuck.setup.parts.hooks import Hooks
@@ -44,6 +52,8 @@ _OWN_TOOLS_OFF = Overrides(
         ("features", "shell_tool"): False,
     }
 )
+_NO_WRITING_PROFILE = Overrides({("default_permissions",): ":read-only"}, only_if_set=True)
+"""Where it is set, it outranks `sandbox_mode`."""
 # Codex merges a project's entry into the user's, key by key.
 _IN_EVERY_PROJECT = Overrides({("mcp_servers", SERVER_NAME, "env", PROXY_ONLY_VARIABLE): "1"})
 
@@ -95,7 +105,8 @@ class Codex(Client):
     def targets(self) -> Sequence[Target]:
         config = self._settings / "config.toml"
         if self.proxy_only:
-            parts: list[Part] = [_OWN_TOOLS_OFF, self._servers(), _IN_EVERY_PROJECT]
+            parts: list[Part] = [_OWN_TOOLS_OFF, _NO_WRITING_PROFILE]
+            parts += [self._servers(), _IN_EVERY_PROJECT]
             return [SettingsFile(config, parts), *self._rules()]
         return [
             SettingsFile(config, [StartupGrace(), self._servers()]),
@@ -179,6 +190,12 @@ class Codex(Client):
             if trust.get("enabled") is False:
                 return [Obstacle(f"the {keys[1]} hook is turned off", "Turn it on in /hooks.")]
         return []
+
+    def own_tools_left_on(self, directory: Path) -> list[Obstacle]:
+        path = directory / ".codex/config.toml"
+        config = read_settings(path)
+        ours = (_OWN_TOOLS_OFF, _NO_WRITING_PROFILE)
+        return outranking(path, [keys for part in ours for keys in part.contradicted_by(config)])
 
     def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
         return server_policy.find_obstacle(name, command)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
-from unstuck.clients.opencode.permissions import Approvals, OwnToolsOff
+from unstuck.clients.opencode.permissions import DENIALS, Approvals, OwnToolsOff
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import files
-from unstuck.setup.client import Client, agents_md, folder_from, read_settings
+from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, outranking, read_settings
 from unstuck.setup.commands import hook_in_plugin
 from unstuck.setup.parts.rules import RulesFile, first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
@@ -82,6 +82,13 @@ class OpenCode(Client):
     @classmethod
     def read_without_agents_md(cls, project: Path) -> list[str]:
         return ["CLAUDE.md", "CONTEXT.md"]
+
+    def own_tools_left_on(self, directory: Path) -> list[Obstacle]:
+        return [
+            obstacle
+            for path in (directory / "opencode.json", directory / "opencode.jsonc")
+            for obstacle in outranking(path, DENIALS.contradicted_by(read_settings(path)))
+        ]
 
     def installed_hook(self) -> str:
         with files.naming(self._plugin):

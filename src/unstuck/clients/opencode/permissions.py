@@ -15,7 +15,7 @@ _STAND_INS = {
     "websearch": ("search_text",),
 }
 """For each built-in tool that `--proxy-only` denies, the standard servers' tools for its work."""
-_DENIALS = Overrides({(*_TABLE, tool): "deny" for tool in _STAND_INS})
+DENIALS = Overrides({(*_TABLE, tool): "deny" for tool in _STAND_INS})
 _QUESTIONS = Overrides(
     {(*_TABLE, f"{SERVER_NAME}_{tool}"): "ask" for tools in _STAND_INS.values() for tool in tools}
 )
@@ -64,7 +64,7 @@ class OwnToolsOff:
 
     def remove(self, document: Document, original: Document) -> None:
         _QUESTIONS.remove(document, original)
-        _DENIALS.remove(document, original)
+        DENIALS.remove(document, original)
         for_all = original.get(_TABLE)
         if isinstance(for_all, str) and document.get(_TABLE) == {"*": for_all}:
             document.set(_TABLE, for_all)

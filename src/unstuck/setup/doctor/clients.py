@@ -1,6 +1,5 @@
 """Checks of one installed client."""
 
-import contextlib
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.self_tests import gate_server_fault, hook_fault
 from unstuck.setup.parts.rules import RulesFile
 from unstuck.setup.parts.servers import SERVER_NAME, Entry
-from unstuck.setup.record import Install, Record, record_path
+from unstuck.setup.record import Install, Record
 
 
 def check_client(client: Client, directory: Path) -> Iterator[Finding]:
@@ -51,6 +50,9 @@ def check_client(client: Client, directory: Path) -> Iterator[Finding]:
         yield (
             Finding("problem", text, again) if fault else Finding("ok", "The unstuck server starts")
         )
+    for obstacle in client.own_tools_left_on(directory) if client.proxy_only else ():
+        text = f"{client.title}'s own tools can get round the gate here: {obstacle.cause}"
+        yield Finding("problem", text, obstacle.fix)
     if client.uses_hooks:
         yield _check_hook(client, again)
         for obstacle in client.obstacles(directory):
@@ -73,19 +75,21 @@ def check_daemon(client: Client) -> Iterator[Finding]:
     if not (daemon := client.daemon()):
         return
     fix = f"Run `{daemon.restart_command}`."
-    # The record dates the last install. The client's settings can't: the client writes them too.
-    for what, path in (
-        ("unstuck was upgraded", unstuck.__file__),
-        ("`unstuck install` last ran", record_path()),
-        ("unstuck's config was changed", client.locations.config),
+    for what, when in (
+        ("unstuck was upgraded", _changed_at(unstuck.__file__)),
+        ("`unstuck install` changed its files", Record.load().details_of(client).changed_at),
+        ("unstuck's config was changed", _changed_at(client.locations.config)),
     ):
-        with contextlib.suppress(OSError):
-            if os.stat(path).st_mtime > daemon.started_at:
-                text = f"{client.title}'s daemon started before {what}, and keeps its old proxy"
-                yield Finding("problem", text, fix)
-                return
+        if when > daemon.started_at:
+            text = f"{client.title}'s daemon started before {what}, and keeps its old proxy"
+            yield Finding("problem", text, fix)
+            return
     text = f"{client.title}'s daemon is running, with the environment that it started in"
     yield Finding("note", text, f"After you change a variable: {fix}")
+
+
+def _changed_at(path: str) -> float:
+    return os.path.getmtime(path) if os.path.exists(path) else 0
 
 
 def _check_files(client: Client, again: str) -> Iterator[Finding]:

@@ -12,11 +12,15 @@ class Overrides:
     """Values in place of the user's. One that the user has changed since is left on removal."""
 
     values: Mapping[Keys, Any]
+    only_if_set: bool = False
 
     def add(self, document: Document) -> None:
-        for keys, value in self.values.items():
+        for keys in self.contradicted_by(document) if self.only_if_set else self.values:
             document.expect(keys[:-1], {})
-            document.set(keys, value)
+            document.set(keys, self.values[keys])
+
+    def contradicted_by(self, document: Document) -> list[Keys]:
+        return [keys for keys in self.values if document.get(keys) not in (None, self.values[keys])]
 
     def remove(self, document: Document, original: Document) -> None:
         for keys, value in self.values.items():
