@@ -17,7 +17,8 @@ from tests.support.agent import refused
 from tests.support.programs import ROOT, unstuck
 from tests.support.wire import eventually, serve
 from unstuck.store import log as stored_log
-from unstuck.store.database import FILE_NAME, SCHEMA_VERSION
+from unstuck.store.database import FILE_NAME, SCHEMA_VERSION, check_state
+from unstuck.store.lock import HELD_SECONDS
 
 BLOCK_FOR_EVER = """
 import itertools, sys
@@ -214,6 +215,99 @@ def test_a_newer_versions_file_is_left_untouched(new_agent, project, state_dir):
     result = status(project, state_dir)
     assert result.returncode == 74 and "Upgrade unstuck" in result.stderr
     assert (state_dir / FILE_NAME).read_bytes() == before
+
+
+@pytest.mark.injects_fault
+def test_an_open_file_that_has_turned_read_only_enforces_no_block(agent, state_dir, monkeypatch):
+    agent.fail_fixes(3)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda *_: False)  # permissions would not stop root
+        assert agent.edit() == "" and "read-only" in agent.person_heard[-1]
+    assert refused(agent.edit())
+
+
+@contextlib.contextmanager
+def locked(state_dir, statement="BEGIN IMMEDIATE"):
+    with contextlib.closing(sqlite3.connect(state_dir / FILE_NAME, isolation_level=None)) as holder:
+        holder.executescript(statement)
+        yield
+
+
+class Stopwatch:
+    """Stands in for `time`, so that waiting takes none and can be added up."""
+
+    def __init__(self, monkeypatch, meanwhile=lambda: None):
+        self.waited, self._meanwhile = 0.0, meanwhile
+        for module in ("database", "lock"):
+            monkeypatch.setattr(f"unstuck.store.{module}.time", self)
+
+    def monotonic(self):
+        return self.waited
+
+    def sleep(self, _):
+        self.waited += 0.125
+        self._meanwhile()
+
+
+@pytest.mark.injects_fault
+@pytest.mark.parametrize(
+    "statement", ["BEGIN IMMEDIATE", "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE"]
+)
+def test_a_held_lock_is_waited_for_once_by_all(new_agent, state_dir, monkeypatch, statement):
+    first, *others = (new_agent(conversation="chat", hook="claude") for _ in range(4))
+    first.fail_fixes(3)
+    first.guard.close()
+    stopwatch = Stopwatch(monkeypatch)
+    with locked(state_dir, statement):
+        assert [hook.fail() for hook in (first, *others)] == [""] * 4
+        assert "locked" in check_state(str(state_dir))
+    assert stopwatch.waited == HELD_SECONDS
+    assert "another process keeps" in first.person_heard[-1]
+
+    assert refused(first.edit())
+    with locked(state_dir):
+        others[0].edit()
+    assert stopwatch.waited == 2 * HELD_SECONDS
+
+
+def test_a_lock_that_is_only_in_demand_is_waited_for_longer(agent, state_dir, monkeypatch):
+    agent.fail_fixes(3)
+    with contextlib.closing(sqlite3.connect(state_dir / FILE_NAME, isolation_level=None)) as busy:
+
+        def write_again():
+            busy.execute("INSERT INTO notes VALUES ('test', '', ?, '', 0)", [stopwatch.waited])
+            busy.execute("COMMIT")
+            if stopwatch.waited < 3 * HELD_SECONDS:
+                busy.execute("BEGIN IMMEDIATE")
+
+        stopwatch = Stopwatch(monkeypatch, write_again)
+        busy.execute("BEGIN IMMEDIATE")
+        assert refused(agent.edit())
+    assert stopwatch.waited == 3 * HELD_SECONDS
+
+
+def test_a_clock_that_is_set_back_stretches_no_block(new_agent):
+    agent = new_agent(expire_after_minutes=30)
+    agent.fail_fixes(3)
+    agent.clock.wait(minutes=-120)
+    assert agent.blocked
+    agent.clock.wait(minutes=31)
+    assert not agent.blocked
+
+
+def test_a_clock_that_is_set_back_stretches_no_pause(agent, project, state_dir):
+    agent.fail_fixes(3)
+    assert unstuck("pause", "10", "--state-dir", state_dir, cwd=project).returncode == 0
+    agent.clock.wait(minutes=-120)
+    assert not refused(agent.edit())
+    agent.clock.wait(minutes=11)
+    assert refused(agent.edit())
+
+
+def test_a_clock_that_is_set_back_stretches_no_hold_on_a_retry(agent):
+    assert refused([agent.fail() for _ in range(4)][-1])
+    agent.clock.wait(minutes=-120)
+    assert not refused(agent.fail())
 
 
 def test_eight_proxies_and_hooks_at_once_lose_no_count(project, state_dir, monkeypatch):

@@ -34,7 +34,7 @@ def admin_actions(locations: Locations, *, needs_config: bool = False) -> Iterat
             yield AdminActions(store, policy)
         except StateError as error:
             if str(error) not in store.database.losses:
-                click.echo(f"unstuck: {error}", err=True)
+                click.echo(f"unstuck: {error} Until then, no block is enforced.", err=True)
             raise SystemExit(STATE_ERROR_EXIT_CODE) from None
         finally:
             for loss in store.database.losses:

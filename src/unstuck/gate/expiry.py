@@ -10,6 +10,8 @@ from unstuck.gate.state import Conversation
 def expire(conversation: Conversation, context: Context) -> list[Decision]:
     """Bring a stored conversation up to `context.now`."""
     decisions = []
+    for problem in conversation.problems.values():  # a clock may be set back
+        problem.touched_at = min(problem.touched_at, context.now)
     stale = [p for p in conversation.problems.values() if context.has_expired(p.touched_at)]
     for problem in stale:
         if problem.fixes:

@@ -94,8 +94,7 @@ class AdminActions:
 
     def pause(self, project: Project, seconds: float) -> float:
         with self.transaction(project) as transaction:
-            until = transaction.now + seconds
-            self.store.paused_until.set(project.root, "", until, transaction.now, seconds)
+            until = self.store.pause(project.root, seconds, transaction.now)
             _record(transaction, "paused", "pause", detail=f"for {seconds / 60:g} minutes")
         return until
 

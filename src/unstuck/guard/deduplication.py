@@ -51,7 +51,7 @@ class CallTrail:
             return False
         if call.id and call.id == last.call_id:
             return True
-        if not caller.hook or self._now - last.at > _DUPLICATE_SECONDS:
+        if not caller.hook or abs(self._now - last.at) > _DUPLICATE_SECONDS:
             return False
         if last.counted_by == "proxy":
             return not call.built_in

@@ -33,7 +33,7 @@ class ProjectTransaction:
         self, store: Store, project: Project, rules: Rules, now: float, client: str
     ) -> None:
         self.store, self.project, self.now = store, project, now
-        self.paused_until = store.paused_until.get(project.root, "", now)
+        self.paused_until = store.end_of_pause(project.root, now)
         self._context = Context(rules, now, _suggest_query, paused=bool(self.paused_until))
         self.rules = self._context.rules
         self._lessons: Mapping[str, Lesson] = {}

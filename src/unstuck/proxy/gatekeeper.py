@@ -20,6 +20,7 @@ from unstuck.proxy.requests import Request, report_bug
 from unstuck.proxy.results import add_notice, text_result
 from unstuck.proxy.servers.upstream import Upstream
 from unstuck.proxy.tasks import Tasks
+from unstuck.proxy.turns import Turns
 from unstuck.proxy.wire.messages import Message
 from unstuck.proxy.wire.stderr import say
 from unstuck.recognize.results import read_result
@@ -30,10 +31,12 @@ _ROLES_KEPT = 500
 
 
 class Gatekeeper:
-    def __init__(self, guard: Guard, client: Client, tasks: Tasks, *, offers_tools: bool) -> None:
+    def __init__(
+        self, guard: Guard, client: Client, tasks: Tasks, turns: Turns, *, offers_tools: bool
+    ) -> None:
         self.tool_names = frozenset(TOOL_NAMES if offers_tools else ())
         self.instructions = INSTRUCTIONS if offers_tools else ""
-        self._guard, self._client, self._tasks = guard, client, tasks
+        self._guard, self._client, self._tasks, self._turns = guard, client, tasks, turns
         self._directory = os.getcwd()
         self._announced: tuple[list[str], dict[str, str]] | None = None
         self._last_roles: dict[str, tuple[Entry, object, Role]] = {}
@@ -58,6 +61,9 @@ class Gatekeeper:
                 report_bug(error)
 
     def call_own_tool(self, request: Request) -> None:
+        self._turns.serve(request, self._call_own_tool)
+
+    def _call_own_tool(self, request: Request) -> None:
         name, arguments = request.params["name"], request.params.get("arguments")
         reply = self._guard.call_tool(
             self._caller(request, Call(name, "other", object_at(request.params, "arguments"))),
@@ -79,13 +85,17 @@ class Gatekeeper:
             server.send(request.through(message, partial(self._pass_on, server)))
             return
         call = Call(entry.name, role, arguments, id=_call_id(request))
+        self._turns.serve(request, partial(self._gate, server, message, call))
+
+    def _gate(self, server: Upstream, message: Message, call: Call, request: Request) -> None:
         caller = self._caller(request, call)
         verdict = self._guard.before(caller, call)
         _tell_person(verdict.for_person)
         if verdict.refusal:
             self._tasks.answer(request, text_result(verdict.refusal, is_error=True))
         else:
-            server.send(request.through(message, partial(self._observe, server, caller, call)))
+            observe = partial(self._observe, server, caller, call)
+            server.send(self._turns.through(request, message, observe))
 
     def _role_of_call(self, name: str, entry: Entry, arguments: Json) -> Role:
         """Inferring a role costs as much as relaying the call, so a tool's last one is kept."""

@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import anyio
@@ -71,17 +72,16 @@ class Request:
 
     def through(self, message: Message, change: Callable[[Message], Message]) -> "Request":
         """A stand-in that asks `message`, and whose reply answers this request once changed."""
-
-        def deliver(reply: Message) -> None:
-            try:
-                reply = change(reply)
-            except Exception as error:  # The reply matters more than what we'd have added.
-                report_bug(error)
-            self.answer(reply)
-
-        stand_in = Request(message, deliver)
+        stand_in = Request(message, partial(self.answer_changed, change))
         self.on_cancel = stand_in.cancel
         return stand_in
+
+    def answer_changed(self, change: Callable[[Message], Message], reply: Message) -> None:
+        try:
+            reply = change(reply)
+        except Exception as error:  # The reply matters more than what we'd have added.
+            report_bug(error)
+        self.answer(reply)
 
     def asking(self, message: Message) -> "Request":
         return self if message is self.message else self.through(message, lambda reply: reply)

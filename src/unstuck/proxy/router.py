@@ -25,6 +25,7 @@ from unstuck.proxy.results import admit_notices
 from unstuck.proxy.servers.upstream import Upstream
 from unstuck.proxy.subscriptions import Subscriptions
 from unstuck.proxy.tasks import Tasks
+from unstuck.proxy.turns import Turns
 from unstuck.proxy.wire.messages import Message, notification
 from unstuck.settings.servers import Server
 
@@ -44,8 +45,11 @@ class Router:
         self.servers = [Upstream(settings, client, jobs, self) for settings in servers]
         self.subscriptions = Subscriptions(self.servers, client, jobs)
         self._client, self._jobs = client, jobs
-        self._tasks = Tasks()
-        self._gatekeeper = Gatekeeper(guard, client, self._tasks, offers_tools=gate_tools)
+        self._turns = Turns(jobs, guard.store.database)
+        self._tasks = Tasks(self._turns)
+        self._gatekeeper = Gatekeeper(
+            guard, client, self._tasks, self._turns, offers_tools=gate_tools
+        )
         self._only = self.servers[0] if len(servers) == 1 else None
         self._invisible = self._only is not None and not gate_tools
         listing = partial(
@@ -107,6 +111,12 @@ class Router:
             if message.body["method"] == listing.kind.change_notification:
                 listing.stale.add(server)
                 listing.client_is_current = False
+        if "result" in message.params or "error" in message.params:  # A task's, for the gate.
+            self._turns.take(partial(self._publish, server, message))
+        else:
+            self._publish(server, message)
+
+    def _publish(self, server: Upstream, message: Message) -> None:
         self.subscriptions.publish(self._tasks.from_server(server, message))
 
     def _is_relayed(self, request: Request) -> bool:

@@ -9,6 +9,7 @@ from unstuck.proxy import limits
 from unstuck.proxy.protocol import INVALID_PARAMS, RELATED_TASK, Json, list_at, object_at, text_at
 from unstuck.proxy.requests import Request, new_id
 from unstuck.proxy.servers.upstream import Upstream
+from unstuck.proxy.turns import Turns
 from unstuck.proxy.wire.messages import Message
 
 Finish = Callable[[Json], Callable[[Json], None] | None]
@@ -29,7 +30,8 @@ class _Finished(NamedTuple):
 
 
 class Tasks:
-    def __init__(self) -> None:
+    def __init__(self, turns: Turns) -> None:
+        self._turns = turns
         self._tasks: dict[str, _Task | _Finished] = {}
         self._renamed: dict[tuple[Upstream, str], str] = {}
 
@@ -71,7 +73,8 @@ class Tasks:
             message = request.message
             if task.own_id != id:
                 message = message.with_params(taskId=task.own_id)
-            task.server.send(request.through(message, partial(self._replied, request.method, task)))
+            replied = partial(self._replied, request.method, task)
+            task.server.send(self._turns.through(request, message, replied))
         elif task and request.method == "tasks/get":
             request.succeed(task.status)
         elif task and request.method == "tasks/result":
@@ -117,9 +120,9 @@ class Tasks:
 
 
 def _finished(task: _Task, message: Message, *path: str) -> Message:
-    if finish := task.finish:
+    if task.finish:
+        task.amend = task.finish(object_at(message.body, *path))
         task.finish = None
-        task.amend = finish(object_at(message.body, *path))
     if not task.amend:
         return message
     body = message.copy()

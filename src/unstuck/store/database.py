@@ -1,6 +1,7 @@
 """The SQLite file: its schema, opening it, and transactions. Any fault raises `StateError`."""
 
 import contextlib
+import errno
 import os
 import sqlite3
 import time
@@ -9,15 +10,14 @@ from typing import Any
 
 import msgspec
 
+from unstuck.store.lock import HELD_SECONDS, RETRY_SECONDS, LockWait
+
 FILE_NAME = "state.db"
 SCHEMA_VERSION = 1
 """Raising it switches off every older proxy that is running, so add to `_ADDITIONS` instead."""
 
 UNREADABLE = (ValueError, TypeError, RecursionError, msgspec.ValidationError)
 """What decoding a damaged row may raise."""
-
-_WAIT_SECONDS = 10.0
-_WAIT_SECONDS_AFTER_A_FAULT = 0.2
 
 _SCHEMA = (
     """CREATE TABLE conversations (
@@ -49,6 +49,13 @@ class _NewerSchemaError(Exception):
     pass
 
 
+class _WouldWait(BaseException):
+    """No fault, so no `except Exception` on the way out may contain it."""
+
+
+_FAULTS = (sqlite3.Error, OSError, _NewerSchemaError)
+
+
 class Database:
     def __init__(self, state_dir: str | None) -> None:
         self.path = os.path.join(state_dir, FILE_NAME) if state_dir else ":memory:"
@@ -59,27 +66,51 @@ class Database:
         self._on_disk = bool(state_dir)
         self._connection: sqlite3.Connection | None = None
         self._file_id: int | None = None
-        self._last_failed = False
+        self._may_wait = True
+        self._lock_wait = LockWait(self.path)
         self._unreadable_rows: dict[tuple[str, tuple[_Value, ...]], str] = {}
 
     @contextlib.contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[None]:
         try:
             connection = self._begin(writes)
+        except _FAULTS as error:
+            raise self._give_up(error) from error
+        try:
             try:
                 yield
                 if writes:
                     self._drop_unreadable_rows()
                     self.before_commit()
                 connection.execute("COMMIT")
+                self._may_wait |= writes
             finally:
                 if connection.in_transaction:
                     connection.execute("ROLLBACK")
-        except (sqlite3.Error, _NewerSchemaError) as error:
+        except sqlite3.Error as error:
             raise self._give_up(error) from error
-        if writes and self._last_failed:
-            self._last_failed = False
-            connection.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000:.0f}")
+
+    def without_waiting(self, work: Callable[[], None]) -> bool:
+        """False if `work` was broken off because the lock is taken. Then it has saved nothing:
+        once it has, it can't start over, so a further transaction waits as usual."""
+        before, self._may_wait = self._may_wait, False
+        try:
+            work()
+        except _WouldWait:
+            return False
+        finally:
+            self._may_wait |= before
+        return True
+
+    def would_wait(self) -> bool:
+        """Whether a transaction would now wait for the lock. Asking again and again is waiting."""
+        try:
+            if not (connection := self._try_to_begin(writes=True)):
+                return True
+            connection.rollback()
+        except _FAULTS:
+            self.close()  # the transaction will meet this too, and report it
+        return False
 
     def run(self, statement: str, *values: _Value) -> list[Any]:
         """Run one statement of a transaction, and return its rows."""
@@ -100,34 +131,54 @@ class Database:
             self._connection = None
 
     def _begin(self, writes: bool) -> sqlite3.Connection:
+        while not (connection := self._try_to_begin(writes)):
+            if not self._may_wait:
+                raise _WouldWait
+            time.sleep(RETRY_SECONDS)
+        return connection
+
+    def _try_to_begin(self, writes: bool) -> sqlite3.Connection | None:
+        """None if the lock is taken, and worth waiting for."""
+        try:
+            connection = self._connect()
+            # An open file stays writable. But the person's `unblock` would have to open it anew.
+            if writes and self._on_disk and not os.access(self.path, os.W_OK):
+                raise PermissionError(errno.EACCES, "it is read-only")
+            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            schema_version(connection)  # a newer unstuck may have migrated it while this one ran
+        except sqlite3.Error as error:
+            if not (_is_busy(error) and self._lock_wait.goes_on()):
+                raise
+            if self._connection:
+                self._connection.rollback()
+            return None
+        if writes and self._on_disk:
+            self._lock_wait.succeeded()
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
         if self._connection and self._on_disk and _file_id(self.path) != self._file_id:
             self.close()  # it was deleted or moved aside
         try:
-            connection = self._connection or self._open()
+            return self._connection or self._open()
         except sqlite3.Error as error:
+            self.close()
             if not (is_corruption(error) and self._move_aside()):
                 raise
-            connection = self._open()
-        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-        schema_version(connection)  # a newer unstuck may have migrated it while this one ran
-        return connection
+            return self._connect()
 
     def _open(self) -> sqlite3.Connection:
         if self._on_disk:
-            try:
-                os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
-                # SQLite would create it readable by everyone, and copies its mode to the WAL.
-                with contextlib.suppress(FileExistsError):
-                    os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-            except OSError as error:
-                raise self._give_up(error) from error
+            os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+            # SQLite would create it readable by everyone, and copies its mode to the WAL.
+            with contextlib.suppress(FileExistsError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             self._file_id = _file_id(self.path)
-        wait = _WAIT_SECONDS_AFTER_A_FAULT if self._last_failed else _WAIT_SECONDS
-        connection = sqlite3.connect(self.path, timeout=wait, isolation_level=None)
-        self._connection = connection
+        # `LockWait` does the waiting.
+        connection = self._connection = sqlite3.connect(self.path, timeout=0, isolation_level=None)
         connection.text_factory = lambda text: text.decode(errors="replace")
         if schema_version(connection) == 0:
-            _create(connection, wait)
+            _create(connection)
         # In WAL mode this loses nothing when a process is killed, and saves a sync per call.
         connection.execute("PRAGMA synchronous = NORMAL")
         for statement in _ADDITIONS:
@@ -142,7 +193,6 @@ class Database:
 
     def _give_up(self, error: Exception) -> StateError:
         self.close()
-        self._last_failed = True
         if is_corruption(error) and self._move_aside():
             return StateError(self.losses[-1])
         return StateError(describe_fault(self.path, error))
@@ -186,6 +236,11 @@ def describe_fault(path: str, error: Exception) -> str:
             f"{SCHEMA_VERSION}) and was left untouched. Upgrade unstuck, or choose another "
             "--state-dir."
         )
+    if _is_busy(error):
+        return (
+            f"another process keeps {path} locked. End or resume it: it may be a suspended "
+            "client, or a database viewer."
+        )
     cause = error.strerror if isinstance(error, OSError) else error
     return f"can't use {path}: {cause}. Check the disk and its permissions: `unstuck doctor`."
 
@@ -201,8 +256,11 @@ def check_state(state_dir: str) -> str:
             return "" if usable else f"can't create {path}. Choose another --state-dir."
         if not os.access(path, os.W_OK):
             return f"{path} is read-only. Make it writable, or choose another --state-dir."
-        with contextlib.closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as connection:
+        if not _free_bytes(state_dir):
+            return f"the disk that holds {path} is full. Until it has room, nothing is gated."
+        with contextlib.closing(sqlite3.connect(path, timeout=HELD_SECONDS)) as connection:
             schema_version(connection)
+            connection.executescript("BEGIN IMMEDIATE; ROLLBACK")
             if connection.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok":
                 return ""
     except (sqlite3.Error, _NewerSchemaError) as error:
@@ -211,17 +269,18 @@ def check_state(state_dir: str) -> str:
     return f"{path} is corrupt. Move it aside, and unstuck starts a new one."
 
 
-def _create(connection: sqlite3.Connection, wait: float) -> None:
-    deadline = time.monotonic() + wait
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            # Switching modes doesn't wait for other processes as ordinary statements do.
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def _free_bytes(folder: str) -> int:
+    import shutil  # only `doctor` needs it
+
+    return shutil.disk_usage(folder).free
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _create(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("BEGIN IMMEDIATE")
     if schema_version(connection) == 0:
         for statement in _SCHEMA:

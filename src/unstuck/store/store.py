@@ -48,6 +48,7 @@ class Store:
         self.lessons = Notes(database, "memory", Lesson, 180 * DAY)
         # By project. An approval prompt or a long command may stand between a call and its result.
         self.paused_until = Notes(database, "pause", float, HOUR)
+        self._pause_lengths = Notes(database, "pause length", float, HOUR)
         self.calls_by_arguments = Notes(database, "call", SeenCall, HOUR)
         self.keys_by_call_id = Notes(database, "call id", CallKeys, HOUR)
         # By `conversation_scope`, then by the process's handle or the script's path.
@@ -73,6 +74,22 @@ class Store:
         self.lessons.drop_scope(project.repository)
         for notes in (self.processes, self.scripts):
             notes.drop_scopes_starting(conversation_scope(project.root, ""))
+
+    def pause(self, project_root: str, seconds: float, now: float) -> float:
+        """Returns when the pause ends."""
+        self.paused_until.set(project_root, "", now + seconds, now, seconds)
+        self._pause_lengths.set(project_root, str(now + seconds), seconds, now, seconds)
+        return now + seconds
+
+    def end_of_pause(self, project_root: str, now: float) -> float | None:
+        """If the clock has been set back to before the pause began, it begins anew."""
+        until = self.paused_until.get(project_root, "", now)
+        length = until and self._pause_lengths.get(project_root, str(until), now)
+        return (
+            self.pause(project_root, length, now)
+            if until and length and now + length < until
+            else until
+        )
 
     def prune_when_due(self, now: float) -> None:
         if not self._pruned_lately.get("", "", now):

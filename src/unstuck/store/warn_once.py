@@ -19,7 +19,10 @@ def first_time(state_dir: str, key: str) -> bool:
     name = digest(f"{state_dir} {key}", 16)
     try:
         mark = os.path.join(tempfile.gettempdir(), f"unstuck-told-{name}")
-        if os.path.lexists(mark) and time.time() - os.lstat(mark).st_mtime > _REPEAT_AFTER_SECONDS:
+        if (
+            os.path.lexists(mark)
+            and abs(time.time() - os.lstat(mark).st_mtime) > _REPEAT_AFTER_SECONDS
+        ):
             os.unlink(mark)
         os.close(os.open(mark, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
