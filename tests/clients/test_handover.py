@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import stat
 import subprocess
 import sys
@@ -200,6 +201,17 @@ def test_a_hung_worker_is_waited_for_once_and_counts_nothing_when_it_wakes(proxy
         assert proxy.result("ping") == {}
     wake()
 
+    assert failures_logged(project) == 1
+
+
+@pytest.mark.injects_fault
+def test_a_hook_that_gives_up_on_the_worker_still_tells_of_a_held_lock(proxy, project):
+    assert Hook(failure(project)).handed_over
+    with contextlib.closing(sqlite3.connect(Path(locate().state_dir, "state.db"))) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        hook = Hook(failure(project), patience=0.4)
+
+    assert "another process keeps" in hook.for_person[0]
     assert failures_logged(project) == 1
 
 

@@ -6,7 +6,8 @@ bearer token. A call with "status 429" in it gets that status, and a JSON-RPC er
 follows.
 
 A test steers it under /control: `notes` and `refusals` return and clear those lists, `forget?404`
-loses every session so far, and `hang-up` ends the event streams of /sse.
+loses every session so far, `hang-up` ends the event streams of /sse, and `outage` starts or ends
+a time in which everything gets 503.
 """
 
 import itertools
@@ -27,6 +28,7 @@ journals = {"notes": [], "refusals": []}
 sessions = {}
 """The status that each session now gets, or `None` while it lives."""
 streams = []
+outage = set()
 
 
 @server.tool()
@@ -65,6 +67,8 @@ def control(request):
         case "hang-up":
             for stream in streams:
                 stream.cancel()
+        case "outage":
+            outage.symmetric_difference_update({503})
         case name:
             entries, journals[name] = journals[name], []
             return JSONResponse(entries)
@@ -77,6 +81,8 @@ def interception(request, body):
         return control(request)
     if headers.get("authorization") != "Bearer right":
         return Response(status_code=401)
+    if outage:
+        return Response(status_code=503)
     if path.startswith("/always/"):
         return Response(status_code=int(path[-3:]))
     if path == "/legacy" and headers.get("mcp-protocol-version") == "2026-07-28":

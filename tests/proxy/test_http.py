@@ -88,6 +88,17 @@ def test_calls_that_a_lost_session_rejected_run_once_in_a_new_one(stage, site, e
         assert sorted(control(site, "notes")) == texts
 
 
+def test_a_server_that_is_back_serves_the_next_call(stage, site):
+    control(site, "outage")
+    try:
+        proxy = stage.open(servers={"remote": remote(f"{site}/legacy")})
+        for _ in range(8):  # by now the next try is 30 s away
+            assert "HTTP 503" in proxy.request("tools/call", note("x"))["error"]["message"]
+    finally:
+        control(site, "outage")
+    assert text_of(proxy.result("tools/call", note("back"))) == "back"
+
+
 def test_a_call_is_sent_again_only_once(stage, site):
     proxy = stage.open(servers={"remote": remote(f"{site}/legacy")})
     control(site, "refusals")

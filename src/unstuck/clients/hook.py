@@ -92,7 +92,7 @@ class _Gate:
         from unstuck.guard import open_guard
 
         guard = open_guard(self._locations)
-        guard.store.database.before_commit = self._before_saving
+        guard.store.database.before_saving = self._before_saving
         return guard
 
     @property

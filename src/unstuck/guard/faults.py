@@ -56,6 +56,7 @@ class Faults:
         if kind in self._warned:
             return ""
         self._warned.add(kind)
+        self._store.database.before_saving()  # the mark would silence a hook that starts over
         key = f"{kind} {caller.conversation}"
         if caller.hook and not warn_once.first_time(self._store.folder or "", key):
             return ""

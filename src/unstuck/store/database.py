@@ -61,7 +61,7 @@ class Database:
         self.path = os.path.join(state_dir, FILE_NAME) if state_dir else ":memory:"
         self.losses: list[str] = []
         """What was found damaged and was given up, until someone has told the person."""
-        self.before_commit: Callable[[], None] = lambda: None
+        self.before_saving: Callable[[], None] = lambda: None
         """Called before anything is saved. It may raise, which undoes the transaction."""
         self._on_disk = bool(state_dir)
         self._connection: sqlite3.Connection | None = None
@@ -81,7 +81,7 @@ class Database:
                 yield
                 if writes:
                     self._drop_unreadable_rows()
-                    self.before_commit()
+                    self.before_saving()
                 connection.execute("COMMIT")
                 self._may_wait |= writes
             finally:

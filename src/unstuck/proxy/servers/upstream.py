@@ -63,9 +63,13 @@ class Upstream:
         self._noise = 0
         self._late = False
         self._failures = 0
+        self._pause = anyio.CancelScope()
+        """Around the wait for the next start."""
 
     def send(self, request: Request) -> None:
-        if not self.dialect:
+        if not self.dialect and self.settings.url and request.method == "tools/call":
+            self._jobs.serve(request, self._reconnect_for)
+        elif not self.dialect:
             request.fail(INTERNAL_ERROR, self.why_unavailable())
         elif self.settings.url:
             attempt = Request(request.message, partial(self._answer_or_resend, request))
@@ -85,6 +89,17 @@ class Upstream:
     async def _resend(self, lost: Dialect | None, request: Request) -> None:
         """Once, in the next session."""
         await self._changed.until(lambda: self.dialect is not lost and not self.starting)
+        self._send_once(request)
+
+    async def _reconnect_for(self, request: Request) -> None:
+        """An HTTP server may be back long before its next try is due, and a try costs little."""
+        failures = self._failures
+        self._pause.cancel()
+        with anyio.move_on_after(_WORTH_WAITING_SECONDS):
+            await self._changed.until(lambda: self.dialect or self._failures != failures)
+        self._send_once(request)
+
+    def _send_once(self, request: Request) -> None:
         if self.dialect:
             self.dialect.send(request)
         else:
@@ -115,7 +130,8 @@ class Upstream:
             self._failures += 1
             self.starting = not delay or (ran and delay <= _WORTH_WAITING_SECONDS)
             self._set_fault(reason)
-            await anyio.sleep(delay)
+            with anyio.CancelScope() as self._pause:
+                await anyio.sleep(delay)
 
     async def _run_once(self) -> tuple[str, bool]:
         """Returns why the run ended, and whether it got past its opening."""
