@@ -6,8 +6,8 @@ import os
 import pytest
 
 from tests.setup.samples import RULES, USER_FILES, command_of, load, save, servers_in
-from unstuck.clients.claude import server_policy as claude_policy
-from unstuck.clients.codex import server_policy as codex_policy
+from unstuck.clients.claude import policy as claude_policy
+from unstuck.clients.codex import policy as codex_policy
 from unstuck.settings.locations import locate
 from unstuck.setup.editors.marked import END
 from unstuck.setup.own_files import launcher_path
@@ -29,7 +29,8 @@ def save_servers(home, name, **servers):
 
 def test_a_server_with_a_cwd_or_turned_off_is_left_as_it_is(run, home):
     servers = {"own": DB | {"cwd": "/srv"}, "off": DB | {"disabled": True}}
-    path = save_servers(home, ".copilot/mcp-config.json", **servers, here=DB | {"cwd": "."})
+    here = DB | {"cwd": "${workspaceFolder}"}
+    path = save_servers(home, ".copilot/mcp-config.json", **servers, here=here)
     assert "since it has its own `cwd`: own." in run("install", "copilot")
     assert {name: servers_in(path)[name] for name in servers} == servers
     assert "serve" in servers_in(path)["here"]["args"]
@@ -108,6 +109,15 @@ def test_nothing_is_wrapped_under_codexs_allow_list(run, home, monkeypatch):
     assert "Nothing was changed" in run("install", "codex", "--proxy-only", exit_code=1)
     assert "won't start the unstuck server" in run("install", "codex")
     assert servers_in(path) == before | {"unstuck": servers_in(path)["unstuck"]}
+
+
+def test_doctor_suggests_the_other_route_where_hooks_are_forbidden(run, home, monkeypatch):
+    rule = save(home, {"requirements.toml": "allow_managed_hooks_only = true"})
+    monkeypatch.setattr(codex_policy, "REQUIREMENTS", rule)
+    rule = save(home, {"managed/managed-settings.json": '{"allowManagedHooksOnly": true}'})
+    monkeypatch.setattr(claude_policy, "MANAGED", rule.parent)
+    run("install", "codex", "claude")
+    assert run("doctor", exit_code=1).count("--proxy-only`, which needs none") == 2
 
 
 @pytest.mark.parametrize("client", USER_FILES)

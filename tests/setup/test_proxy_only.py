@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.setup.samples import USER_FILES, command_of, load, save, servers_in
-from tests.support.programs import ROOT, npm_program
+from tests.support.programs import ROOT, npm_program, unstuck
 from unstuck.settings.locations import locate
 from unstuck.settings.servers import load_servers
 from unstuck.settings.standard_servers import standard_servers
@@ -118,6 +118,18 @@ def test_copilots_agent_keeps_the_users_servers(run, home):
     assert '"files/*"' in (home / ".copilot/agents/gated.agent.md").read_text()
 
 
+def test_a_wrong_config_is_the_answer_to_the_opening(home):
+    save(home, {".config/unstuck/config.toml": "[gate]\nmax_atempts = 3"})
+    opening = '{"id": 1, "method": "server/discover"}\n{"id": 2, "method": "initialize"}\n'
+    done = unstuck("serve", "--proxy-only", input=opening)
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [reply["id"] for reply in replies if "max_atempts" in reply["error"]["message"]] == [
+        1,
+        2,
+    ]
+    assert done.returncode == 78
+
+
 def test_another_client_is_not_given_the_shell(run, home):
     run("install", "opencode")
     run("install", "codex", "--proxy-only")
@@ -141,11 +153,19 @@ def test_it_takes_over_the_example_that_was_merged_by_hand(run, home):
     hidden = example.replace("omit_tools_from", "# ")
     path.write_text(hidden)
     assert "hides the tools of the server unstuck" in run("doctor", exit_code=1)
+    run("install", "codex")  # which leaves that entry alone
+    assert "hides the tools of the server unstuck" in run("doctor", exit_code=1)
     run("install", "codex", "--proxy-only")
     assert "--proxy-only" in command_of(servers_in(path)["unstuck"])
     assert servers_in(path)["unstuck"]["omit_tools_from"] == ["deferred"]
     run("uninstall", "codex")
     assert path.read_text() == hidden
+
+
+def test_a_server_that_was_wrapped_by_hand_may_be_deferred(run, home):
+    entry = 'command = "unstuck"\nargs = ["serve", "--no-gate-tools", "--", "db"]'
+    save(home, {".codex/config.toml": f"[mcp_servers.db]\n{entry}"})
+    assert "was set up by hand" in run("doctor", "codex")
 
 
 def test_it_is_refused_where_it_would_leave_someone_without_tools(run, snapshot, programs):

@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import sys
 
 import click
 
 from unstuck.cli.options import with_locations
+from unstuck.settings import ConfigError
 from unstuck.settings.locations import Locations
 from unstuck.settings.servers import Server, load_servers
 from unstuck.settings.standard_servers import PROXY_ONLY_VARIABLE, standard_servers
@@ -39,6 +41,21 @@ def serve(
       unstuck serve -- npx -y @modelcontextprotocol/server-filesystem .
       unstuck serve --no-gate-tools -- npx -y mcp-server-commands
     """
+    try:
+        _serve(locations, not no_gate_tools, proxy_only, command)
+    except ConfigError as error:
+        # The client has no tools of its own. The standard servers are not started all the same:
+        # the config may replace them with safer ones.
+        if proxy_only and not command and not sys.stdin.isatty():
+            from unstuck.proxy.declining import decline_opening
+
+            decline_opening(f"{error}. Correct that, and start again.")
+        raise
+
+
+def _serve(
+    locations: Locations, gate_tools: bool, proxy_only: bool, command: tuple[str, ...]
+) -> None:
     from unstuck.guard import open_guard
     from unstuck.proxy import serving
     from unstuck.proxy.names import name_for_command
@@ -54,4 +71,4 @@ def serve(
             if proxy_only:
                 servers += standard_servers(servers, guard.role_overrides)
         os.environ.pop(PROXY_ONLY_VARIABLE, None)  # not for a client that the agent starts
-        serving.serve(servers, guard, gate_tools=not no_gate_tools)
+        serving.serve(servers, guard, gate_tools=gate_tools)

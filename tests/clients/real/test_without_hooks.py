@@ -7,6 +7,7 @@ import tomllib
 import pytest
 import tomlkit
 
+from tests.clients.real.agent import ClientEnded
 from tests.clients.real.drivers.claude import Claude
 from tests.clients.real.drivers.codex import Codex, CodexCodeMode
 from tests.clients.real.drivers.copilot import Copilot
@@ -120,6 +121,15 @@ def test_the_proxy_alone_stops_the_loop_and_the_built_in_tools_are_no_way_round(
 
         agent.use(fix(tools, 4))
         assert fixes_made(client) == 4
+
+
+@for_each(Codex)
+def test_codex_shows_what_is_wrong_with_the_config(client):
+    install(client)
+    client.write(".config/unstuck/config.toml", "[gate]\nmax_atempts = 3\n")
+
+    with pytest.raises(ClientEnded, match="max_atempts"), client.run():
+        pass
 
 
 @for_each(Codex)

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from unstuck.clients.claude import hooks, server_policy
+from unstuck.clients.claude import hooks, policy
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.settings.standard_servers import PROXY_ONLY_VARIABLE
 from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
-from unstuck.setup.parts.servers import SERVER_NAME, Entry, Servers
+from unstuck.setup.parts.servers import SERVER_NAME, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
 from unstuck.setup.parts.values import ListItems, Overrides
 from unstuck.setup.shells import HookShell
@@ -95,6 +95,8 @@ class Claude(Client):
         return []
 
     def obstacles(self, directory: Path) -> list[Obstacle]:
+        if forbidden := policy.hooks_obstacle():
+            return [forbidden]
         for path in self._settings_files(directory):
             disabled = read_settings(path).get(("disableAllHooks",))
             if disabled:
@@ -106,10 +108,7 @@ class Claude(Client):
 
     def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
         project = self.project or Path(find_project(os.getcwd()).root)
-        return server_policy.find_obstacle(self._settings_files(project), name, command)
-
-    def hides_tools(self, entry: Entry) -> str:
-        return "" if entry.settings.get("alwaysLoad") else '"alwaysLoad": true'
+        return policy.find_obstacle(self._settings_files(project), name, command)
 
     def has_own_search(self) -> bool:
         return not any(

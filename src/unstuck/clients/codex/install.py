@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from unstuck.clients.codex import server_policy
+from unstuck.clients.codex import policy
 from unstuck.clients.codex.daemon import find_daemon
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
@@ -169,6 +169,8 @@ class Codex(Client):
         )
 
     def obstacles(self, directory: Path) -> list[Obstacle]:
+        if forbidden := policy.hooks_obstacle():
+            return [forbidden]
         config = read_settings(self.folder / "config.toml")
         if False in (config.get(("features", "hooks")), config.get(("features", "codex_hooks"))):
             where = files.shorten(self.folder / "config.toml")
@@ -198,7 +200,7 @@ class Codex(Client):
         return outranking(path, [keys for part in ours for keys in part.contradicted_by(config)])
 
     def server_obstacle(self, name: str, command: Sequence[str]) -> Obstacle | None:
-        return server_policy.find_obstacle(name, command)
+        return policy.find_obstacle(name, command)
 
     def hides_tools(self, entry: Entry) -> str:
         omitted = entry.settings.get("omit_tools_from")

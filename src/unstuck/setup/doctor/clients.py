@@ -10,7 +10,7 @@ import unstuck
 from unstuck.setup import files
 from unstuck.setup.cautions import gate_obstacle, left_unwrapped
 from unstuck.setup.client import Client
-from unstuck.setup.commands import installed_locations, is_project_hook
+from unstuck.setup.commands import installed_locations, is_project_hook, runs_unstuck
 from unstuck.setup.doctor import Finding
 from unstuck.setup.doctor.self_tests import gate_server_fault, hook_fault
 from unstuck.setup.parts.rules import RulesFile
@@ -63,12 +63,19 @@ def check_client(client: Client, directory: Path) -> Iterator[Finding]:
 def check_by_hand(client: Client, entries: Sequence[Entry]) -> Iterator[Finding]:
     """For a client that `install` didn't set up, with the entries that run unstuck all the same."""
     for entry in entries:
-        if setting := client.hides_tools(entry):
+        yield Finding("ok", f"The server {entry.name} runs unstuck, and was set up by hand")
+    yield from _check_tools_are_shown(client, entries)
+    yield from check_daemon(client)
+
+
+def _check_tools_are_shown(client: Client, entries: Sequence[Entry]) -> Iterator[Finding]:
+    """In entries that were written by hand. One that only wraps a server may be deferred."""
+    for entry in entries:
+        command = entry.own_command
+        has_gate_tools = runs_unstuck(command) and "--no-gate-tools" not in command
+        if has_gate_tools and not entry.disabled and (setting := client.hides_tools(entry)):
             text = f"{client.title} hides the tools of the server {entry.name} from the model"
             yield Finding("problem", text, f"Add {setting} to that server's entry.")
-        else:
-            yield Finding("ok", f"The server {entry.name} runs unstuck, and was set up by hand")
-    yield from check_daemon(client)
 
 
 def check_daemon(client: Client) -> Iterator[Finding]:
@@ -123,6 +130,7 @@ def _check_servers(client: Client, entries: Sequence[Entry], again: str) -> Iter
     if any(entry.name == SERVER_NAME and entry.has_own_folder for entry in entries):
         text = "The unstuck server has a `cwd`, so it works on another project than the agent"
         yield Finding("problem", text, "Take `cwd` out of its entry.")
+    yield from _check_tools_are_shown(client, entries)
     to_leave = client.servers_to_leave()
     for entry, reason in to_leave:
         if entry.wrapped:

@@ -12,7 +12,8 @@ from unstuck.setup.editors.document import Document, Keys
 SERVER_NAME = "unstuck"
 # "npx -y server" as one string: some clients split it, and would no longer once it is wrapped.
 _WHOLE_LINE = re.compile(r"[^\s\\/]+\s")
-_AGENTS_FOLDER = (None, "", ".", "./", "${workspaceFolder}")
+# Not ".": that is where the client itself started, and a daemon serves every project from there.
+_AGENTS_FOLDER = (None, "", "${workspaceFolder}")
 
 
 class Entry(NamedTuple):

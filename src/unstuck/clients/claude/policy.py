@@ -1,4 +1,4 @@
-"""Which servers Claude Code's settings, the user's or an administrator's, let start."""
+"""Which servers and hooks Claude Code's settings, the user's or an administrator's, let start."""
 
 import json
 import sys
@@ -17,10 +17,19 @@ MANAGED = Path(
 )
 
 
+def hooks_obstacle() -> Obstacle | None:
+    for path in _managed_files():
+        settings = read_settings(path)
+        if settings.get(("allowManagedHooksOnly",)) or settings.get(("disableAllHooks",)):
+            fix = "Run `unstuck install claude --proxy-only`, which needs none."
+            return Obstacle(f"{path} allows no hooks of yours", fix)
+    return None
+
+
 def find_obstacle(own_files: Sequence[Path], name: str, command: Sequence[str]) -> Obstacle | None:
     if (exclusive := MANAGED / "managed-mcp.json").exists():
         return Obstacle(f"only the servers in {exclusive} start", "Ask for it to be added there.")
-    managed = [MANAGED / "managed-settings.json", *MANAGED.glob("managed-settings.d/*.json")]
+    managed = _managed_files()
     by_name, by_command = {"serverName": name}, {"serverCommand": list(command)}
     for path, rules in _lists([*managed, *own_files], "deniedMcpServers").items():
         if by_name in rules or by_command in rules:
@@ -36,6 +45,10 @@ def find_obstacle(own_files: Sequence[Path], name: str, command: Sequence[str]) 
     where = files.shorten(next(iter(allow_lists)))
     entry = json.dumps(needed, ensure_ascii=False)
     return Obstacle("`allowedMcpServers` leaves it out", f"Add {entry} to that list in {where}.")
+
+
+def _managed_files() -> list[Path]:
+    return [MANAGED / "managed-settings.json", *MANAGED.glob("managed-settings.d/*.json")]
 
 
 def _lists(paths: Sequence[Path], key: str) -> dict[Path, list[Any]]:

@@ -1,4 +1,4 @@
-"""Which servers an administrator's `requirements.toml` lets Codex start."""
+"""Which servers and hooks an administrator's `requirements.toml` lets Codex start."""
 
 import os
 import sys
@@ -12,6 +12,13 @@ REQUIREMENTS = (
     if sys.platform == "win32"
     else Path("/etc/codex/requirements.toml")
 )
+
+
+def hooks_obstacle() -> Obstacle | None:
+    if not read_settings(REQUIREMENTS).get(("allow_managed_hooks_only",)):
+        return None
+    fix = "Run `unstuck install codex --proxy-only`, which needs none."
+    return Obstacle(f"{REQUIREMENTS} allows only its own hooks", fix)
 
 
 def find_obstacle(name: str, command: Sequence[str]) -> Obstacle | None:
