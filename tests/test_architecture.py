@@ -37,7 +37,8 @@ def imported_by(tree):
 @pytest.mark.parametrize("package", PURE_PACKAGES)
 def test_the_pure_packages_import_no_io(package):
     own = tuple(
-        f"unstuck.{name}" for name in (*PURE_PACKAGES, "calls", "decisions", "observe.observation")
+        f"unstuck.{name}"
+        for name in (*PURE_PACKAGES, "calls", "decisions", "observe.observation", "facts.records")
     )
     files = list((ROOT / "src/unstuck" / package).rglob("*.py"))
     assert files

@@ -28,7 +28,8 @@ def test_the_demo_tells_its_story_whatever_the_user_has_set_up(home, project, tm
 
     assert (ran.returncode, ran.stderr) == (0, "")
     rest = ran.stdout
-    for beat in ("stand-in", "No module named", "[unstuck] Refused", "block lifted", "it works"):
+    beats = ("stand-in", "has no attribute", "`read_csv`", "[unstuck] Refused", "block lifted")
+    for beat in (*beats, "it works"):
         assert beat in rest
         rest = rest.partition(beat)[2]
     lines = ran.stdout.splitlines()

@@ -23,7 +23,10 @@ DecisionKind = Literal[
     "turned down",
     "lifted",
     "lifted unverified",
+    "lifted without a search",
     "released",
+    "still blocked",  # the person wrote during a block
+    "fix allowed",  # ... and that lets calls through for a while
     "cleared",
     "expired",
     "ignored",
@@ -52,3 +55,5 @@ class Decision(NamedTuple):
     """What it is about, such as the error, the fix or the query."""
     advice: Wording = Wording()
     """What an advice rule tells the agent. It is not stored."""
+    unblocks: str = ""
+    """The error whose enforced block it ended, if it did. It is not stored."""

@@ -189,7 +189,7 @@ def test_with_no_proxy_to_confirm_at_the_search_alone_lifts_it(new_agent):
 
 def test_the_ladder_ends_where_no_search_helps(agent):
     announcement = climb_to_critical(agent)
-    assert "CRITICAL" in announcement and "Tell the user" in announcement
+    assert "No search lifts this" in announcement and "Tell the user" in announcement
     agent.search()
     assert agent.confirm()["is_error"]
     assert refused(agent.edit())

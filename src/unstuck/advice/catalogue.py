@@ -19,9 +19,68 @@ class Strategy(NamedTuple):
     """None if it suits any error."""
     needs_tools: bool = False
     """Takes an edit or a command, so it can't be done during a block."""
+    only_for: str = ""
+    """A pattern for the toolchain and error line. Where it fits, this strategy goes first."""
+    not_for: str = ""
 
+
+_HEADER = r"\.h(?:pp)?\b"
+_NOT_FOUND = r"command not found|: not found$|is not recognized as|[Ee]xecutable .* not found"
+_NO_SUCH_FILE = r"No such file|ENOENT|FileNotFound"
+_UNREACHABLE = r"ECONNREFUSED|[Cc]onnection refused|(?:Failed to|n't|[Cc]ould not) connect"
+_SERVER_ERROR = r"(?:HTTP\S*|status|code|error):? 5\d\d\b|\b5\d\d (?:Server|Internal|Bad G|Service)"
+_TIME_OUT = r"(?i)\btimed? ?out\b|TimeoutError|deadline exceeded"
 
 CATALOGUE = (
+    Strategy(
+        "Find the header",
+        "Look for the header in the project and the system's include folders. If it is there, "
+        "the compiler needs its folder; if not, its development package is missing.",
+        "No spelling of an include finds a file that the compiler isn't pointed at.",
+        level="NUDGE",
+        only_for=rf"{_HEADER}.*(?:No such file|not found)",
+    ),
+    Strategy(
+        "Find the program",
+        "Find out whether the program is installed at all, or only in the project's own "
+        "environment, and how the project's scripts or README start it.",
+        "A program that isn't on the PATH of this shell fails the same way after any edit.",
+        level="NUDGE",
+        only_for=_NOT_FOUND,
+    ),
+    Strategy(
+        "Resolve the path",
+        "Work out the full path from the folder that the command runs in, and list that folder. "
+        "If the file isn't there, find what is meant to create it.",
+        "A relative path starts where the command runs, not where the code is.",
+        level="NUDGE",
+        only_for=_NO_SUCH_FILE,
+        not_for=_HEADER,
+    ),
+    Strategy(
+        "Check who is listening",
+        "Read the server's start-up output: is it still running, and on which address and port? "
+        "Compare those with what the client uses.",
+        "A refused connection never reached the server's code.",
+        level="NUDGE",
+        only_for=_UNREACHABLE,
+    ),
+    Strategy(
+        "Read the server's side",
+        "Read the server's own log for this request, and check that it was restarted after your "
+        "edits.",
+        "A status of 500 hides the error, which only the server prints.",
+        level="NUDGE",
+        only_for=_SERVER_ERROR,
+    ),
+    Strategy(
+        "Find what it waits for",
+        "Find the last thing that it did before the time ran out, and what it then waited for: "
+        "input, a lock, a reply, or a loop's end.",
+        "A longer limit doesn't help something that never finishes.",
+        level="NUDGE",
+        only_for=_TIME_OUT,
+    ),
     Strategy(
         "Look above the reported line",
         "Read the 30 lines before the reported one, and pair up every bracket, quote and block "
@@ -95,6 +154,7 @@ CATALOGUE = (
         "The name to import often differs from the name of the package or file.",
         level="NUDGE",
         category="import",
+        not_for=_HEADER,
     ),
     Strategy(
         "Copy an import that works",
@@ -103,6 +163,7 @@ CATALOGUE = (
         "A working neighbour shows the aliases, roots and extensions that this project uses.",
         level="NUDGE",
         category="import",
+        not_for=_HEADER,
     ),
     Strategy(
         "Ask the runtime where it looks",
@@ -112,6 +173,7 @@ CATALOGUE = (
         level="NUDGE",
         category="import",
         needs_tools=True,
+        not_for=rf"^(?:c|c\+\+|go|rust|cargo|java) |{_HEADER}",
     ),
     Strategy(
         "Look for a shadow or a cycle",
@@ -120,6 +182,7 @@ CATALOGUE = (
         "Either makes a module that exists look missing or half empty.",
         level="WARNING",
         category="import",
+        not_for=rf"^(?:c|c\+\+|rust|cargo|java) |{_HEADER}",
     ),
     Strategy(
         "Read the resolver's settings",
@@ -128,6 +191,7 @@ CATALOGUE = (
         "No spelling of an import works if the resolver doesn't look there.",
         level="WARNING",
         category="import",
+        not_for=_HEADER,
     ),
     Strategy(
         "Start from the first error",
@@ -302,13 +366,6 @@ CATALOGUE = (
         category="unknown",
     ),
     Strategy(
-        "Check that your edits are what runs",
-        "Compare the paths in the error with the files that you edited. Look for a second "
-        "definition, an installed copy or stale build output.",
-        "An error that never changes may come from code that you never touched.",
-        level="NUDGE",
-    ),
-    Strategy(
         "Name the shared assumption",
         "Write down what all the failed fixes took for granted. Find the line of code or "
         "documentation that proves or disproves it.",
@@ -316,10 +373,10 @@ CATALOGUE = (
         level="NUDGE",
     ),
     Strategy(
-        "Search for the exact message",
-        "Search for the error's fixed wording with the tool's name and version. Read an issue "
-        "thread or documentation page to its end.",
-        "Snippets show the symptom; the cause and the fix are further down.",
+        "List three other causes",
+        "Write down three causes that would explain why every fix failed. For each, name one "
+        "thing to read that would rule it out, and read it.",
+        "Comparing explanations breaks the pull of the first one.",
         level="NUDGE",
     ),
     Strategy(
@@ -331,17 +388,24 @@ CATALOGUE = (
         needs_tools=True,
     ),
     Strategy(
-        "List three other causes",
-        "Write down three causes that would explain why every fix failed. For each, name one "
-        "thing to read that would rule it out, and read it.",
-        "Comparing explanations breaks the pull of the first one.",
-        level="WARNING",
+        "Search for the exact message",
+        "Search for the error's fixed wording with the tool's name and version. Read an issue "
+        "thread or documentation page to its end.",
+        "Snippets show the symptom; the cause and the fix are further down.",
+        level="NUDGE",
     ),
     Strategy(
         "Read what changed",
         "Read the uncommitted diff and the latest commits to the files involved. Look for an "
         "earlier fix of yours that now hides or causes this.",
         "Failed fixes pile up, and one of them can defeat the right one.",
+        level="WARNING",
+    ),
+    Strategy(
+        "Check that your edits are what runs",
+        "Compare the paths in the error with the files that you edited. Look for a second "
+        "definition, an installed copy or stale build output.",
+        "An error that never changes may come from code that you never touched.",
         level="WARNING",
     ),
     Strategy(

@@ -162,6 +162,10 @@ def diagnose(descriptions: Sequence[str], category: Category) -> Diagnosis:
 
 def _approach_of(description: str) -> str:
     text = description[:_EXAMINED].lower()
+    # That a source file is called `config.py` or `types.ts` says nothing of what was done to it.
+    text = re.sub(
+        r"^(?!test_|conftest)[\w-]+(?<!_test)\.(?:py|[cm]?[jt]sx?|go|rs|java|rb): ", "", text
+    )
     return next((key for key, known in _APPROACHES.items() if re.search(known.signs, text)), "")
 
 

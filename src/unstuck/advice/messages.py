@@ -1,4 +1,4 @@
-"""The gate's words, to the model and to the person.
+"""The gate's words to the model.
 
 Clients cut long text at the end, so every message puts what to do first and advice last.
 """
@@ -6,11 +6,17 @@ Clients cut long text at the end, so every message puts what to do first and adv
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from unstuck.advice import facts
+from unstuck.advice.quoting import counted, named, quoted
 from unstuck.advice.similarity import SIMILAR, similarity
+from unstuck.advice.symptoms import symptom_of
 from unstuck.calls import NOTICE_PREFIX, REFUSAL_PREFIX
 from unstuck.decisions import Wording
-from unstuck.gate.context import UnblockOptions
+from unstuck.gate.context import Lesson, UnblockOptions
+from unstuck.gate.origins import is_own
+from unstuck.gate.requests import may_read
 from unstuck.gate.rules import Rules
+from unstuck.gate.searches import a_probe_will_do
 from unstuck.gate.state import Problem
 from unstuck.recognize.text import one_line
 
@@ -19,13 +25,14 @@ if TYPE_CHECKING:
 
 NOTICE_LIMIT = 600
 BLOCK_LIMIT = 1500
-SHORT_FINGERPRINT = 8
-_ERROR_WIDTH = 110
 
 REFUSED = f"{REFUSAL_PREFIX}: this call was not run."
-LIFTED = "The block is lifted. Base your next fix on what you found, not on what you tried before."
 RELEASED = "The user lifted the block. Edit and shell tools work again."
-RELEASED_FOR_PERSON = "unstuck: the block is lifted."
+FIX_ALLOWED = "The user's message lets you try one fix, until the error is seen again."
+_WHILE_INVESTIGATING = (
+    "You can still read, rerun the failing check, run inline scripts that write nothing, "
+    "and add or remove debug output."
+)
 
 _REASON_FOR_CAUSE = {
     "error": "Running it again will not change that. Read the error, then change something.",
@@ -33,26 +40,6 @@ _REASON_FOR_CAUSE = {
     "denial": "It was denied by a sandbox or an approval rule. Ask the user to allow it.",
     "no-op": "It replaces a text with that same text. Read the file again, then write the edit.",
 }
-_URGENCY = {
-    "NONE": "",
-    "NUDGE": "This is a loop (NUDGE).",
-    "WARNING": "The loop goes on (WARNING): doubt your idea of the cause.",
-    "CRITICAL": "",
-}
-
-
-def quoted(text: str, limit: int) -> str:
-    """Foreign text, unable to close its quotes or to pass for the gate's own words."""
-    line = one_line(text, limit).replace('"', "'").replace(NOTICE_PREFIX[:-1], "(unstuck")
-    return f'"{line}"'
-
-
-def named(problem: Problem) -> str:
-    """The quoted error. A long test name gives way, so that there is room for what went wrong."""
-    test, separator, rest = problem.error.partition(": ")
-    if problem.test and separator and len(problem.error) > _ERROR_WIDTH and len(test) > 40:
-        return quoted(f"…{test[-39:]}: {rest}", _ERROR_WIDTH)
-    return quoted(problem.error, _ERROR_WIDTH)
 
 
 def notice(text: str) -> str:
@@ -68,15 +55,11 @@ def near_block(problem: Problem, rules: Rules, strategies: Sequence["Strategy"])
         outlook = "One more failed fix blocks edit and shell tools until the user steps in."
     else:
         outlook = "One more failed fix blocks edit and shell tools."
-    head = f"{_count(problem)} for {named(problem)}. {outlook}"
+    head = f"{counted(problem)} for {named(problem)}. {outlook}"
     flag = _flags(problem)[-1]
     repeat = f"The last fix {flag}." if flag else ""
-    return _fit(
-        NOTICE_LIMIT,
-        [head],
-        [_URGENCY[problem.level(rules)], repeat],
-        [f"- {s.action}" for s in strategies],
-    )
+    steps = _strategy_lines(problem, strategies)
+    return _fit(NOTICE_LIMIT, [head], [*_leads(problem), repeat], steps)
 
 
 def block(
@@ -86,49 +69,79 @@ def block(
     options: UnblockOptions,
     strategies: Sequence["Strategy"],
 ) -> str:
-    from unstuck.advice.diagnosis import diagnose
-
     also = f" (and {others} more in that output)" if others else ""
-    stuck = f"{_count(problem)} for {named(problem)}{also}."
+    stuck = f"{counted(problem)} for {named(problem)}{also}."
     if rules.mode == "warn":
         head = f"{stuck} Warn mode, so nothing is refused. {_warn_step(problem, rules, options)}"
+    elif rules.while_blocked == "investigate":
+        step = next_step(problem, rules, options)
+        head = f"Blocked: {stuck} Further fixes are refused. {step} {_WHILE_INVESTIGATING}"
     else:
-        head = f"Blocked: {stuck} Edit and shell calls are now refused. "
-        head += next_step(problem, rules, options)
-    steps = ["Try instead:", *(f"- {strategy.action}" for strategy in strategies)]
+        step = next_step(problem, rules, options)
+        head = f"Blocked: {stuck} Edit and shell calls are now refused. {step}"
     if problem.level(rules) == "CRITICAL":
-        steps[0] = "To make that useful to them:"
-        return _fit(BLOCK_LIMIT, [head, summary_for_user(problem)], [], steps)
-    diagnosis = diagnose([fix.description for fix in problem.fixes], problem.category)
-    extras = [_URGENCY[problem.level(rules)], diagnosis.pattern, diagnosis.what_to_try_next]
+        steps = ["To make that useful to them:", *(f"- {each.action}" for each in strategies)]
+        opening = [head, summary_for_user(problem)]
+        return _fit(BLOCK_LIMIT, opening, facts.sentences(problem.facts)[:1], steps)
+    extras = _leads(
+        problem, is_refusing=rules.mode == "enforce" and rules.while_blocked == "refuse"
+    )
     if problem.total() + 1 >= rules.ask_user_after and rules.mode == "enforce":
-        extras.insert(0, "If the next fix fails too, only the user can lift the block.")
-    return _fit(BLOCK_LIMIT, [head, *_tried(problem)], extras, steps)
+        extras.append("If the next fix fails too, only the user can lift the block.")
+    if steps := _strategy_lines(problem, strategies):
+        extras.append(_repeated_approach(problem))
+        steps.insert(0, "Try instead:")
+    return _fit(BLOCK_LIMIT, [head], extras, [*_tried(problem), *steps])
 
 
 def next_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
     assert problem.block
     if problem.level(rules) == "CRITICAL":
         return (
-            "No search lifts this (CRITICAL). Stop and tell the user what you tried; "
+            "No search lifts this. Stop, tell the user what you tried, and ask them how to go on; "
             "they can lift it with `unstuck unblock`."
         )
+    search = _search(problem, options)
+    if not options.can_confirm:
+        return f"To go on, {search}. Or ask the user, who can lift it with `unstuck unblock`."
     confirm = f'call confirm_search with error_signature "{problem.fingerprint}" and your findings'
-    if problem.block.searched and options.can_confirm:
+    if problem.block.searched:
         return f"Your search was seen. Now {confirm}."
-    search = f"To go on, {_search(problem, options)}"
-    if options.can_confirm:
-        return f"{search}, then {confirm}."
-    return f"{search}. If you can't search, ask the user to run `unstuck unblock`."
+    if a_probe_will_do(problem, rules):
+        if problem.probed:
+            return f"Your probe was seen. Once you know the cause, {confirm}."
+        search = f"probe it with the check or an inline script, or {search}"
+    return f"To go on, {search}, then {confirm}. You may also ask the user."
 
 
-def refusal(problem: Problem, others: int, rules: Rules, options: UnblockOptions) -> str:
-    text = f"{REFUSED} Stuck on {named(problem)}. {next_step(problem, rules, options)}"
+def refusal(
+    problem: Problem, others: int, rules: Rules, options: UnblockOptions, *, built_in: bool
+) -> str:
+    if rules.while_blocked == "investigate":
+        left = _WHILE_INVESTIGATING
+    elif may_read(rules, built_in=built_in):
+        left = "Commands that only read still run."
+    else:
+        left = "Commands that only read are refused too; tools of other kinds are not."
     also = f" {others} more blocked: see loop_status." if others and options.can_confirm else ""
-    text += f" {_count(problem)} so far.{also} You can still read files."
+    step = next_step(problem, rules, options)
+    text = f"{REFUSED} Stuck on {named(problem)}. {step} {counted(problem)} so far.{also} {left}"
     if problem.level(rules) == "CRITICAL":
         return f"{text}\n{summary_for_user(problem)}"
-    return text
+    return "\n".join(filter(None, (text, " ".join(facts.sentences(problem.facts)))))
+
+
+def lifted(problem: Problem) -> str:
+    head = "The block is lifted. Make your next fix follow from something that you have seen."
+    otherwise = "If you found nothing of use, add logging or read the code that fails first."
+    return _fit(NOTICE_LIMIT, [head], _leads(problem) or [otherwise], []).replace("\n", " ")
+
+
+def block_holds(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
+    return (
+        f"The block on {named(problem)} still holds; the user lifts it by typing "
+        f"`unstuck unblock`. {next_step(problem, rules, options)}"
+    )
 
 
 def escalation(refusals: int, problem: Problem | None) -> str:
@@ -142,7 +155,8 @@ def escalation(refusals: int, problem: Problem | None) -> str:
 def summary_for_user(problem: Problem) -> str:
     during = f" when running {quoted(problem.check, 60)}" if problem.check else ""
     head = f"Tell the user: I am stuck on {named(problem)}{during}."
-    found = [f"My search found {quoted(problem.findings, 100)}."] if problem.findings else []
+    source = "My search found" if problem.findings_verified else "I had noted"
+    found = [f"{source} {quoted(problem.findings, 100)}."] if problem.findings else []
     return "\n".join([head, *_tried(problem, 70), *found, "How would you like me to go on?"])
 
 
@@ -173,33 +187,41 @@ def release_refusal() -> str:
     )
 
 
-def reminder(error: str, findings: str, fix: str) -> str:
+def reminder(error: str, lesson: Lesson) -> str:
     parts = [f"{quoted(error, 100)} has come up in this project before."]
-    if findings:
-        parts.append(f"A search then found: {quoted(findings, 240)}.")
-    if fix:
-        parts.append(f"The fix that worked: {quoted(fix, 120)}.")
+    if lesson.tried:
+        tried = "; ".join(quoted(fix, 90) for fix in lesson.tried)
+        parts.append(f"These fixes failed then: {tried}.")
+    elif lesson.fix:
+        parts.append(f"The fix that worked: {quoted(lesson.fix, 120)}.")
+    if lesson.findings:
+        source = "A search then found" if lesson.verified else "The agent's own note then"
+        parts.append(f"{source}: {quoted(lesson.findings, 95 if lesson.tried else 240)}.")
     return " ".join(parts)
 
 
-def block_for_person(problem: Problem, rules: Rules) -> str:
-    stuck = f"{_count(problem)} for {named(problem)}"
-    if rules.mode == "warn":
-        return f"unstuck: {stuck} (warn mode: nothing is refused)."
-    need = "needs you" if problem.level(rules) == "CRITICAL" else "is blocked until it searches"
-    command = f"unstuck unblock {problem.fingerprint[:SHORT_FINGERPRINT]}"
-    return f"unstuck: the agent {need}: {stuck}. To lift the block: {command}"
+def _leads(problem: Problem, *, is_refusing: bool = False) -> list[str]:
+    """What is known of this error in particular."""
+    if found := facts.sentences(problem.facts):
+        return found
+    if not is_own(problem):
+        return []
+    when = "Once the block is lifted, measure" if is_refusing else "Before another fix, measure"
+    return [f"The cause is probably in this project. {when} {symptom_of(problem).measure}."]
 
 
-def escalation_for_person(refusals: int) -> str:
-    return (
-        f"unstuck: the agent was refused {refusals} times in a row, and told to stop. "
-        "To let it go on: unstuck unblock"
-    )
+def _strategy_lines(problem: Problem, strategies: Sequence["Strategy"]) -> list[str]:
+    """A fact takes the place of general advice, and what to measure takes the place of half."""
+    if facts.sentences(problem.facts):
+        return []
+    return [f"- {strategy.action}" for strategy in strategies[-1 if is_own(problem) else 0 :]]
 
 
-def _count(problem: Problem) -> str:
-    return "1 failed fix" if problem.total() == 1 else f"{problem.total()} failed fixes"
+def _repeated_approach(problem: Problem) -> str:
+    from unstuck.advice.diagnosis import diagnose
+
+    found = diagnose([fix.description for fix in problem.fixes], problem.category)
+    return f"{found.pattern} {found.suggested_action}" if found.approach else ""
 
 
 def _search(problem: Problem, options: UnblockOptions) -> str:
@@ -210,7 +232,7 @@ def _search(problem: Problem, options: UnblockOptions) -> str:
 
 def _warn_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
     if problem.level(rules) == "CRITICAL":
-        return "Stop and tell the user what you tried (CRITICAL)."
+        return "Stop and tell the user what you tried."
     return f"Before another fix, {_search(problem, options)}."
 
 

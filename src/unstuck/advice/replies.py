@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from unstuck.advice import messages
+from unstuck.advice import messages, person
 from unstuck.calls import Reply
 from unstuck.decisions import Decision, DecisionKind
 from unstuck.gate.context import Lesson, UnblockOptions
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _REFUSALS: tuple[DecisionKind, ...] = ("refused", "refused retry", "refused release")
 _MOST_PRESSING_FIRST: tuple[DecisionKind, ...] = (
     *("blocked", "notice", "retry held", "retry", "edits rejected", "advice"),
-    *("released", "lifted", "reminder"),
+    *("fix allowed", "still blocked", "released", "lifted", "reminder"),
 )
 
 
@@ -28,6 +28,8 @@ class Situation(NamedTuple):
     rules: Rules
     options: UnblockOptions
     lessons: Mapping[str, Lesson]
+    built_in: bool = False
+    """The call was to one of the client's own tools."""
 
 
 def has_something_to_say(decisions: Sequence[Decision]) -> bool:
@@ -35,16 +37,25 @@ def has_something_to_say(decisions: Sequence[Decision]) -> bool:
 
 
 def reply_to(decisions: Sequence[Decision], situation: Situation) -> Reply:
+    """For the model. The person's line comes from `line_for_person`, unless it is a refusal."""
     if any(decision.kind in _REFUSALS for decision in decisions):
         return _refusal(decisions, situation)
     text = words_for(decisions, situation)
-    for_person = line_for_person(decisions, situation.conversation, situation.rules)
-    return Reply(notice=messages.notice(text) if text else "", for_person=for_person)
+    return Reply(notice=messages.notice(text) if text else "")
+
+
+def problem_spoken_of(decisions: Sequence[Decision], conversation: Conversation) -> Problem | None:
+    """The problem that the reply gives a notice or a block for, if it does."""
+    decision = _most_pressing(decisions)
+    if decision is None or decision.kind not in ("blocked", "notice"):
+        return None
+    blocked = _newly_blocked(decisions, conversation)
+    return blocked[0] if blocked else conversation.problems.get(decision.fingerprint)
 
 
 def words_for(decisions: Sequence[Decision], situation: Situation) -> str:
     """The one most pressing thing to tell the model."""
-    conversation, rules, options, lessons = situation
+    conversation, rules, options, lessons, _ = situation
     decision = _most_pressing(decisions)
     if decision is None:
         return ""
@@ -60,24 +71,39 @@ def words_for(decisions: Sequence[Decision], situation: Situation) -> str:
             return messages.retry(decision.detail, is_held, refusing=rules.mode == "enforce")
         case "released":
             return messages.RELEASED
+        case "fix allowed":
+            return messages.FIX_ALLOWED
+        case "still blocked":
+            return messages.block_holds(conversation.problems[decision.fingerprint], rules, options)
         case "lifted":
-            return messages.LIFTED
+            # A search from an unnamed conversation can lift another conversation's block.
+            return messages.lifted(conversation.problems.get(decision.fingerprint) or Problem())
         case "reminder":
-            lesson = lessons[decision.fingerprint]
-            return messages.reminder(decision.detail, lesson.findings, lesson.fix)
+            return messages.reminder(decision.detail, lessons[decision.fingerprint])
     return messages.advice(decision.advice)
 
 
 def line_for_person(decisions: Sequence[Decision], conversation: Conversation, rules: Rules) -> str:
     if blocked := _newly_blocked(decisions, conversation):
-        return messages.block_for_person(blocked[0], rules)
-    if any(decision.kind == "released" for decision in decisions):
-        return messages.RELEASED_FOR_PERSON
+        return person.block(blocked[0], rules)
+    for decision in decisions:
+        if decision.unblocks:
+            return person.block_ended(decision, len(conversation.blocked_problems(rules)))
+        if decision.kind == "still blocked":
+            return person.block_holds(conversation.problems[decision.fingerprint])
+        if decision.kind == "fix allowed":
+            return person.fix_allowed(conversation.problems[decision.fingerprint])
     return ""
 
 
 def _most_pressing(decisions: Sequence[Decision]) -> Decision | None:
-    spoken = (decision for decision in decisions if decision.kind in _MOST_PRESSING_FIRST)
+    spoken = (
+        decision
+        for decision in decisions
+        # Zeroing the count of a problem that wasn't blocked is no news to the model.
+        if decision.kind in _MOST_PRESSING_FIRST
+        and (decision.kind != "released" or decision.unblocks)
+    )
     return min(spoken, key=lambda each: _MOST_PRESSING_FIRST.index(each.kind), default=None)
 
 
@@ -94,14 +120,14 @@ def _strategies(problem: Problem) -> list["Strategy"]:
 
 
 def _refusal(decisions: Sequence[Decision], situation: Situation) -> Reply:
-    conversation, rules, options, _ = situation
+    conversation, rules, options, _, built_in = situation
     refusal = next(decision for decision in decisions if decision.kind in _REFUSALS)
     if decisions[-1].kind == "escalated":
         in_a_row = conversation.refusals_in_a_row
         is_news = in_a_row % REFUSALS_THAT_ESCALATE == 0
         return Reply(
             refusal=messages.escalation(in_a_row, conversation.problems.get(refusal.fingerprint)),
-            for_person=messages.escalation_for_person(in_a_row) if is_news else "",
+            for_person=person.escalation(in_a_row) if is_news else "",
             end_turn=True,
         )
     if refusal.kind == "refused retry":
@@ -110,4 +136,4 @@ def _refusal(decisions: Sequence[Decision], situation: Situation) -> Reply:
         return Reply(refusal=messages.release_refusal())
     others = len(conversation.blocked_problems(rules)) - 1
     problem = conversation.problems[refusal.fingerprint]
-    return Reply(refusal=messages.refusal(problem, others, rules, options))
+    return Reply(refusal=messages.refusal(problem, others, rules, options, built_in=built_in))

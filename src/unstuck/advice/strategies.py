@@ -1,5 +1,6 @@
 """Choosing what a stuck agent should try next."""
 
+import re
 from collections.abc import Collection
 from itertools import cycle, islice
 from typing import get_args
@@ -15,9 +16,12 @@ _LEVELS = get_args(Level)
 def strategies_by_notice(problem: Problem) -> list[list[Strategy]]:
     """What each notice about `problem` gave, oldest first. Each avoids those before it."""
     shown, given = set(problem.strategies_shown), []
+    about = f"{problem.toolchain} {problem.error}"
     for notice in problem.notices:
         given.append(
-            choose_strategies(problem.category, notice.level, blocked=notice.blocked, shown=shown)
+            choose_strategies(
+                problem.category, notice.level, blocked=notice.blocked, shown=shown, about=about
+            )
         )
         shown.update(strategy.title for strategy in given[-1])
     return given
@@ -34,11 +38,13 @@ def choose_strategies(
     *,
     blocked: bool,
     shown: Collection[str] = (),
+    about: str = "",
     count: int = 2,
 ) -> list[Strategy]:
     """The `count` best that are possible now. Titles in `shown` come back only as a last resort.
 
     Advice for this kind of error alternates with advice for any loop, so a pair has one of each.
+    `about` is the toolchain and the error's line.
     """
     rung = max(_LEVELS.index(level), _LEVELS.index("NUDGE"))
     stopping = level == "CRITICAL"
@@ -48,11 +54,18 @@ def choose_strategies(
             strategy.level == "CRITICAL" and not stopping,  # It isn't time to give up.
             strategy.title in shown,
             strategy.level != "CRITICAL" and stopping,
+            not strategy.only_for,
             _LEVELS.index(strategy.level) > rung,
             _LEVELS.index(strategy.level) < rung,
         )
 
-    possible = [strategy for strategy in CATALOGUE if not (blocked and strategy.needs_tools)]
+    possible = [
+        strategy
+        for strategy in CATALOGUE
+        if not (blocked and strategy.needs_tools)
+        and re.search(strategy.only_for, about)
+        and not (strategy.not_for and re.search(strategy.not_for, about))
+    ]
     turns = [
         (turn, strategy)
         for kind in (category, None)

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from unstuck.advice.messages import SHORT_FINGERPRINT
+from unstuck.advice.person import SHORT_FINGERPRINT
 from unstuck.cli.options import with_locations
 from unstuck.cli.screen import console, print_row
 from unstuck.cli.state import admin_actions, this_project

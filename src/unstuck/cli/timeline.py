@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from unstuck.advice.messages import SHORT_FINGERPRINT
+from unstuck.advice.person import SHORT_FINGERPRINT
 from unstuck.decisions import Decision
 from unstuck.recognize.text import one_line
 from unstuck.store.log import Entry
@@ -13,6 +13,9 @@ from unstuck.store.log import Entry
 _ALIKE_SHOWN = 5
 _LABELS = {
     "lifted unverified": "lifted",
+    "lifted without a search": "lifted",
+    "still blocked": "message",
+    "fix allowed": "message",
     "refused retry": "refused",
     "refused release": "refused",
     "edits rejected": "notice",
@@ -23,6 +26,7 @@ _LABELS = {
 _DETAILS = {
     "lifted": "after a search. {}",
     "lifted unverified": "UNVERIFIED: no search was seen. {}",
+    "lifted without a search": "without a search, after a probe. {}",
     "refused retry": "an identical retry ({})",
     "refused release": "the agent tried to lift the gate itself",
     "edits rejected": "three edits rejected: {}",

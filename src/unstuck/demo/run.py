@@ -13,8 +13,8 @@ from unstuck.demo.story import GateMisbehavedError, play
 
 def run_demo(narrator: Narrator) -> str:
     """Tell the story. Return what went wrong, or nothing if the gate behaved."""
-    narrator.say("A scripted agent is stuck on an import, behind a real unstuck proxy.", "bold")
-    narrator.say("Real MCP servers edit files and run Python. Search is a local stand-in.\n")
+    narrator.say("A scripted agent misremembers a library, behind a real unstuck proxy.", "bold")
+    narrator.say("Real MCP servers edit and run Python. The library and search are stand-ins.\n")
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
             anyio.run(_perform, narrator, log)

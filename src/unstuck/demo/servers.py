@@ -8,12 +8,14 @@ from pathlib import Path
 from mcp.server import MCPServer
 from mcp.types import CallToolResult, TextContent
 
+from unstuck.demo.project import python_of
+
 workspace = MCPServer("workspace", log_level="ERROR")
 search = MCPServer("search", log_level="ERROR")
 
 _PAGES = (
     "Since Python 3.12, distutils is gone; setuptools provides a copy.",
-    "In Python 3, the ConfigParser module is spelled configparser.",
+    "In tablekit 4.0, parse_csv_file became read_csv.",
 )
 
 
@@ -31,7 +33,9 @@ def edit_file(path: str, old_text: str, new_text: str) -> CallToolResult:
 @workspace.tool(structured_output=False)
 def run_command(command: str) -> CallToolResult:
     """Run a command and return its output."""
-    words = [sys.executable if word == "python" else word for word in shlex.split(command)]
+    words = [
+        str(python_of(Path.cwd())) if word == "python" else word for word in shlex.split(command)
+    ]
     ran = subprocess.run(
         words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )

@@ -13,6 +13,7 @@ from mcp.client.stdio import stdio_client
 from mcp.types import TextContent
 
 from unstuck.calls import NOTICE_PREFIX, REFUSAL_PREFIX
+from unstuck.demo.project import make_project
 
 GATE_SETTINGS: dict[str, object] = {"max_attempts": 3, "search_proof": "required"}
 
@@ -47,7 +48,7 @@ async def open_stage(log: TextIO) -> AsyncIterator[Stage]:
     """Start `unstuck serve` in a new project, with its stderr going to `log`."""
     with tempfile.TemporaryDirectory(prefix="unstuck-demo-") as scratch:
         project, config, state = (Path(scratch, name) for name in ("app", "config.toml", "state"))
-        (project / ".git").mkdir(parents=True)  # A project of its own, wherever scratch is.
+        make_project(project)
         servers = {
             name: {"command": sys.executable, "args": ["-m", "unstuck.demo.servers", name]}
             for name in ("workspace", "search")

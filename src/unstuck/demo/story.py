@@ -8,17 +8,18 @@ from unstuck.demo.stage import Answer, Stage
 
 _FILE = "app.py"
 _COMMAND = f"python {_FILE}"
-_PROGRAM = '{}\nConfigParser().read("app.ini")\nprint("it works")\n'
+_PROGRAM = "import tablekit\n{}\nprint(rows)\n"
 
-# The program's first line, as it is at the start and after each fix.
-_BROKEN = "from ConfigParser import ConfigParser"
+# The program's second line, as it is at the start and after each fix.
+_BROKEN = 'rows = tablekit.parse_csv_file("a.csv")'
 _WRONG_FIXES = (
-    "import ConfigParser",
-    "import sys; sys.path += ['lib']; import ConfigParser",
-    "from ConfigParser import *",
+    'rows = tablekit.parse_csv_file(path="a.csv")',
+    'rows = list(tablekit.parse_csv_file("a.csv"))',
+    'rows = tablekit.parse_csv_file("./a.csv")',
 )
-_ONE_MORE_GUESS = "import ConfigParser as cp"
-_RIGHT_FIX = "from configparser import ConfigParser"
+_ONE_MORE_GUESS = "rows = tablekit.parse_csv_file()"
+_RIGHT_FIX = 'rows = tablekit.read_csv("a.csv")'
+_FACT = "tablekit 4.2.0 is installed here"
 
 
 class GateMisbehavedError(Exception):
@@ -55,7 +56,8 @@ async def _guess(stage: Stage, narrator: Narrator, error: str) -> None:
         _expect(bool(ran.gate) == (number > 1), "it should speak from the second fix on", ran)
         narrator.step(f"fix {number}", fix, failure="same error")
         if ran.gate:
-            narrator.gate(ran.gate, lines=3)
+            _expect(_FACT in ran.gate, "it should say what is installed", ran)
+            narrator.gate(ran.gate, lines=6 if number < len(_WRONG_FIXES) else 2)
 
 
 async def _be_refused(stage: Stage, narrator: Narrator) -> str:
@@ -65,7 +67,7 @@ async def _be_refused(stage: Stage, narrator: Narrator) -> str:
     untouched = (stage.project / _FILE).read_bytes() == before
     _expect(edited.refused and untouched, "the fourth fix should be refused and not run", edited)
     narrator.step("fix 4", _ONE_MORE_GUESS, failure=f"refused, {_FILE} untouched")
-    narrator.gate(edited.gate, lines=7)
+    narrator.gate(edited.gate, lines=5)
     query = re.search(r'web_search\b[^"]*"([^"]+)"', edited.gate)
     if not query:
         raise GateMisbehavedError(f"the refusal should suggest a search. It said: {edited.gate}")
@@ -99,8 +101,8 @@ async def _fix(stage: Stage, narrator: Narrator) -> None:
 
 
 async def _edit(stage: Stage, line: str) -> Answer:
-    first_line = (stage.project / _FILE).read_text(encoding="utf-8").splitlines()[0]
-    return await stage.call("edit_file", path=_FILE, old_text=first_line, new_text=line)
+    old_line = (stage.project / _FILE).read_text(encoding="utf-8").splitlines()[1]
+    return await stage.call("edit_file", path=_FILE, old_text=old_line, new_text=line)
 
 
 def _error_in(answer: Answer) -> str:

@@ -15,7 +15,7 @@ from unstuck.decisions import Decision, DecisionKind
 from unstuck.gate.context import Context
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import NUDGE_AT, WARNING_AT, Block, Conversation, Fix, Notice, Problem
-from unstuck.observe.observation import Withdrawal
+from unstuck.observe.observation import FactsFound, Withdrawal
 
 State = Literal[
     "counting",
@@ -29,6 +29,7 @@ Trigger = Literal[
     "related search",
     "search confirmed",
     "word taken",
+    "probe confirmed",
     "withdrawn",
     "released",
     "solved",
@@ -55,6 +56,9 @@ TRANSITIONS: dict[Trigger, Transition] = {
     "related search": Transition(_STUCK, "searched", "kept", "search"),
     "search confirmed": Transition(("searched",), "counting", "attempts start again", "lifted"),
     "word taken": Transition(("blocked",), "counting", "attempts start again", "lifted unverified"),
+    "probe confirmed": Transition(
+        ("blocked",), "counting", "attempts start again", "lifted without a search"
+    ),
     "withdrawn": Transition(_ANY, "counting", "kept", "cleared"),
     "released": Transition(_ANY, "counting", "both start again", "released"),
     "solved": Transition(_ANY, "forgotten", "kept", "resolved"),
@@ -85,11 +89,16 @@ def move(
     transition = TRANSITIONS[trigger]
     if state_of(problem) not in transition.starts:
         raise ValueError(f"'{trigger}' can't happen to a problem that is {state_of(problem)}")
+    was_enforced = problem.block is not None and problem.block.enforced
+    if transition.ends != "searched":
+        problem.calls_allowed, problem.probed = 0, False
     match transition.ends:
         case "counting":
             problem.block = None
         case "blocked":
-            problem.block = new_block
+            problem.block, problem.findings_help = new_block, False
+            last = problem.last_search
+            problem.last_search = replace(last, early=True) if last and last.query else None
         case "searched":
             problem.block = problem.block and replace(problem.block, searched=True)
         case "forgotten":
@@ -97,11 +106,16 @@ def move(
     match transition.counts:
         case "attempts start again":
             problem.fixes = [replace(fix, before_search=True) for fix in problem.fixes]
-            problem.findings = detail or problem.findings
+            if detail:
+                problem.findings, problem.findings_help = detail, True
+                problem.findings_verified = trigger == "search confirmed"
         case "both start again":
             problem.fixes, problem.awaits_report = [], False
     kind = transition.decision
-    return [Decision(kind, rule, reason, problem.fingerprint, detail)] if kind else []
+    ended = problem.error if was_enforced and transition.ends in ("counting", "forgotten") else ""
+    return (
+        [Decision(kind, rule, reason, problem.fingerprint, detail, unblocks=ended)] if kind else []
+    )
 
 
 def count_fix(problem: Problem, fix: Fix, rule: str, reason: str, rules: Rules) -> Decision:
@@ -171,6 +185,19 @@ def note_search_errors(problem: Problem, in_a_row: int) -> None:
 def note_turn_down(problem: Problem, may_insist: bool) -> None:
     """With `may_insist`, the agent's word is taken if it confirms again."""
     problem.block = problem.block and replace(problem.block, turned_down=may_insist)
+
+
+def note_facts(conversation: Conversation, found: FactsFound, context: Context) -> None:
+    """Facts are gathered after a block has begun, and make for a better query."""
+    subject = conversation.problems.get(found.fingerprint)
+    if subject is None:
+        return
+    subject.facts = found.facts
+    if block := subject.block:
+        query = context.suggest_query(subject)
+        for problem in conversation.problems.values():
+            if problem.block and problem.block.leader == block.leader:
+                problem.block = replace(problem.block, query=query)
 
 
 def _new_block(leader: Problem, context: Context) -> Block:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from unstuck.gate.state import Conversation, Problem
-from unstuck.observe.observation import Change, Check
+from unstuck.observe.observation import Change, Check, CheckRun
 from unstuck.recognize.file_names import is_named_after, is_named_like_scratch
 
 
@@ -38,6 +38,16 @@ def is_aimed_at(problem: Problem, check: Check, changes: list[Change]) -> bool:
     named = names_test(problem, check) or any(_names(problem.files, t) for t in check.targets)
     installed = not problem.test and any(change.kind == "environment" for change in changes)
     return named or installed or any(_is_near(problem, change.path) for change in changes)
+
+
+def has_run(problem: Problem, run: CheckRun) -> bool:
+    """It is a check that showed the problem, or its summary covers the problem's test."""
+    identities = set(run.check.identities)
+    if not identities.isdisjoint(problem.shown_by):
+        return True
+    is_wider = not identities.isdisjoint(problem.wider_checks)
+    covers = is_wider or names_test(problem, run.check)
+    return covers and run.report.summary == "passed" and run.report.passed != 0
 
 
 def names_test(problem: Problem, check: Check) -> bool:

@@ -23,6 +23,10 @@ class Lesson(Struct, frozen=True):
     fix: str = ""
     error: str | None = None
     """The error line. The first release stored only its fingerprint."""
+    verified: bool = False
+    """The gate saw the search that the findings came from."""
+    tried: tuple[str, ...] = ()
+    """The latest failed fixes, until it is resolved."""
 
 
 class Context(NamedTuple):

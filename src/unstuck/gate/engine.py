@@ -9,15 +9,19 @@ rule says what it makes of that, and `blocks` alone turns failed fixes into noti
 from typing import assert_never
 
 from unstuck.decisions import Decision
-from unstuck.gate import blocks, history, overrides, person, requests, searches
+from unstuck.gate import blocks, elsewhere, history, overrides, person, requests, searches
 from unstuck.gate.context import Context
 from unstuck.gate.loops import LOOPS
 from unstuck.gate.loops.signals import Advice, FailedFix, Remark, Signal, Solved
 from unstuck.gate.matching import with_stored_fingerprints
 from unstuck.gate.state import Conversation, Problem, merged
 from unstuck.observe.observation import (
+    CallEnded,
+    CheckRun,
     Event,
+    FactsFound,
     Observation,
+    PassedElsewhere,
     Request,
     Search,
     SearchConfirmation,
@@ -33,8 +37,10 @@ def decide(
     conversation: Conversation, observation: Observation, context: Context
 ) -> list[Decision]:
     """Update `conversation`, which `expiry.expire` has brought up to date."""
-    if isinstance(observation, Search) and not searches.counts(conversation, observation, context):
-        return []
+    if isinstance(observation, Search):
+        searches.remember(conversation, observation)
+        if not searches.counts(conversation, observation, context):
+            return []
     observation = with_stored_fingerprints(conversation, observation)
     events, decisions = overrides.events_to_count(conversation, observation, context)
     for event in events:
@@ -102,4 +108,12 @@ def _answer(
             return from_loops + person.hear_message(conversation, event, context)
         case Unblock():
             return from_loops + person.unblock(conversation, event)
+        case PassedElsewhere():
+            return from_loops + elsewhere.resolve(conversation, event)
+        case FactsFound():
+            blocks.note_facts(conversation, event, context)
+        case CheckRun():
+            person.end_allowance(conversation, event)
+        case CallEnded():
+            conversation.let_through.clear()
     return from_loops

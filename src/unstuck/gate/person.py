@@ -4,36 +4,52 @@ from unstuck.decisions import Decision
 from unstuck.gate import blocks
 from unstuck.gate.context import Context
 from unstuck.gate.state import Conversation
-from unstuck.observe.observation import Unblock, UserMessage
+from unstuck.observe.observation import CheckRun, Unblock, UserMessage
 
 RULE = "person"
+CALLS_A_MESSAGE_ALLOWS = 10
 
 
 def hear_message(
     conversation: Conversation, message: UserMessage, context: Context
 ) -> list[Decision]:
+    """One that says `unstuck unblock` has already been through `unblock`."""
+    rules = context.rules
     decisions = []
     for problem in conversation.stuck_problems():
-        if message.asks_to_unblock:
-            reason = "the person's message said unstuck unblock"
-        elif problem.level(context.rules) == "CRITICAL":
-            reason = "the person wrote while it was waiting for them"
-        else:
+        if problem.level(rules) == "CRITICAL":
+            reason, how = "the person wrote while it was waiting for them", "by the user's message"
+            decisions += blocks.move(conversation, problem, "released", RULE, reason, how)
+        elif not problem.is_blocked(rules):
             continue
-        decisions += blocks.move(
-            conversation, problem, "released", RULE, reason, "by the user's message"
-        )
+        elif rules.message_allows_a_fix and message.says_something:
+            problem.calls_allowed = CALLS_A_MESSAGE_ALLOWS
+            reason = "the person wrote, and message_allows_a_fix is on"
+            decisions.append(Decision("fix allowed", RULE, reason, problem.fingerprint, reason))
+        elif not problem.calls_allowed:
+            reason = "the person wrote, and didn't lift it"
+            decisions.append(Decision("still blocked", RULE, reason, problem.fingerprint, reason))
     return decisions
 
 
+def end_allowance(conversation: Conversation, run: CheckRun) -> None:
+    """The fix that a message allowed has had its turn once the problem is seen again."""
+    for error in run.report.errors:
+        if problem := conversation.problems.get(error.fingerprint):
+            problem.calls_allowed = 0
+
+
 def unblock(conversation: Conversation, command: Unblock) -> list[Decision]:
+    if command.in_a_message:
+        reason, how = "the person's message said unstuck unblock", "by the user's message"
+    else:
+        reason, how = "the person ran unstuck unblock", "by the user"
     decisions = []
     for problem in list(conversation.problems.values()):
-        if command.fingerprint not in ("", problem.fingerprint):
+        if not problem.fingerprint.startswith(command.fingerprint):
             continue
         if command.forget:
             blocks.move(conversation, problem, "dropped")
         elif problem.block or problem.fixes:
-            reason = "the person ran unstuck unblock"
-            decisions += blocks.move(conversation, problem, "released", RULE, reason, "by the user")
+            decisions += blocks.move(conversation, problem, "released", RULE, reason, how)
     return decisions

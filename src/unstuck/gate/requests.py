@@ -1,13 +1,14 @@
 """Whether an edit or shell call may run."""
 
 from unstuck.decisions import Decision
+from unstuck.gate import changes
 from unstuck.gate.context import Context
 from unstuck.gate.rules import Rules
-from unstuck.gate.state import Conversation
-from unstuck.observe.observation import Request
+from unstuck.gate.state import Conversation, Problem
+from unstuck.observe.observation import Check, Probe, Request
 
 REFUSALS_THAT_ESCALATE = 10
-_REFUSED_IDS_KEPT = 8
+_CALLS_KEPT = 8
 
 
 def judge(
@@ -17,11 +18,13 @@ def judge(
     rules = context.rules
     if rules.mode == "warn":
         return []
-    blocked = [] if _may_read(request, rules) else conversation.blocked_problems(rules)
+    blocked = conversation.blocked_problems(rules)
+    if request.only_reads and may_read(rules, built_in=request.built_in):
+        blocked = []
     if request.releases_gate:
         refusal = Decision("refused release", "person", "only the person may lift the gate")
-    elif blocked:
-        worst = blocked[0]
+    elif blocked and not _gets_through(conversation, request, blocked):
+        worst = next(problem for problem in blocked if not problem.calls_allowed)
         refusal = Decision("refused", worst.rule, "a problem is blocked", worst.fingerprint)
     elif from_loops:
         refusal = from_loops[0]
@@ -32,13 +35,49 @@ def judge(
     # Two hook files may ask about one call.
     if not request.id or request.id not in conversation.refused_ids:
         conversation.refusals_in_a_row += 1
-        conversation.refused_ids = [*conversation.refused_ids, request.id][-_REFUSED_IDS_KEPT:]
+        conversation.refused_ids = [*conversation.refused_ids, request.id][-_CALLS_KEPT:]
     if conversation.refusals_in_a_row >= REFUSALS_THAT_ESCALATE:
         reason = "too many calls in a row were refused"
         return [refusal, Decision("escalated", "refusals", reason, refusal.fingerprint)]
     return [refusal]
 
 
-def _may_read(request: Request, rules: Rules) -> bool:
-    shells = rules.read_only_shell
-    return request.only_reads and (shells == "all" or (shells == "built-in" and request.built_in))
+def may_read(rules: Rules, *, built_in: bool) -> bool:
+    """Whether a shell may run commands that only read, during a block."""
+    if rules.while_blocked == "investigate" or rules.read_only_shell == "all":
+        return True
+    return rules.read_only_shell == "built-in" and built_in
+
+
+def _gets_through(conversation: Conversation, request: Request, blocked: list[Problem]) -> bool:
+    probe = request.probe
+    if probe and _only_investigates(conversation, probe, blocked):
+        for problem in blocked:
+            problem.probed |= probe.runs_a_script or bool(probe.checks)
+        return True
+    # A hook and then the proxy may ask about one call, and it uses up one call of an allowance.
+    earlier_id = conversation.let_through.get(request.keys.arguments)
+    if earlier_id is not None and (earlier_id == request.id or not (earlier_id and request.id)):
+        return True
+    if not all(problem.calls_allowed for problem in blocked):
+        return False
+    for problem in blocked:
+        problem.calls_allowed -= 1
+    conversation.let_through[request.keys.arguments] = request.id
+    return True
+
+
+def _only_investigates(conversation: Conversation, probe: Probe, blocked: list[Problem]) -> bool:
+    files = conversation.files
+    return all(path in files and files[path].content == kept for path, kept in probe.rewrites) and (
+        all(any(_shows(check, problem) for problem in blocked) for check in probe.checks)
+    )
+
+
+def _shows(check: Check, problem: Problem) -> bool:
+    """It is the problem's check, or for a test, a wider or narrower run by the same runner."""
+    if not {*problem.shown_by, *problem.wider_checks}.isdisjoint(check.identities):
+        return True
+    adds_options = not set(problem.shown_by).isdisjoint(check.wider)
+    is_narrower = adds_options or changes.is_aimed_at(problem, check, [])
+    return bool(problem.test) and check.program == problem.program and is_narrower

@@ -6,6 +6,7 @@ Level = Literal["NONE", "NUDGE", "WARNING", "CRITICAL"]
 Mode = Literal["enforce", "warn"]
 SearchProof = Literal["auto", "required"]
 ReadOnlyShell = Literal["built-in", "all", "none"]
+WhileBlocked = Literal["refuse", "investigate"]
 
 
 class Rules(NamedTuple):
@@ -18,3 +19,5 @@ class Rules(NamedTuple):
     expire_after_minutes: float = 120
     unloop_tools: bool = False
     ignore: tuple[str, ...] = ()
+    while_blocked: WhileBlocked = "refuse"
+    message_allows_a_fix: bool = False

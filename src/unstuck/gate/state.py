@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct, field
 
+from unstuck.facts.records import Facts
 from unstuck.gate.rules import Level, Rules
 from unstuck.observe.observation import Change, FailureCause
 from unstuck.recognize.errors.report import Category
@@ -57,6 +58,14 @@ class Notice(Struct, frozen=True):
     blocked: bool
 
 
+class LastSearch(Struct, frozen=True):
+    query: str = ""
+    errored: bool = False
+    is_fetch: bool = False
+    early: bool = False
+    """It came before the block began."""
+
+
 class Problem(Struct):
     """One error, followed from its first sighting until it is resolved or expires."""
 
@@ -95,10 +104,22 @@ class Problem(Struct):
     """The last sighting judged a fix, which the agent may yet report as well."""
     files_changed: list[str] = []
 
+    # The way out.
+    facts: Facts = Facts()
+    last_search: LastSearch | None = None
+    probed: bool = False
+    """Its check or an inline script has been run during its block."""
+    calls_allowed: int = 0
+    """How many more calls the person's message lets through its block."""
+
     # Only `blocks` writes these.
     fixes: list[Fix] = []
     block: Block | None = None
     findings: str = ""
+    findings_verified: bool = False
+    """The gate saw the search that they came from."""
+    findings_help: bool = False
+    """It has not been blocked again since."""
     notices: list[Notice] = []
     strategies_shown: list[str] = []
     """The titles that a proxy of the first release has shown. It records no `notices`."""
@@ -166,6 +187,8 @@ class Conversation(Struct):
     rejected_edits: dict[str, list[str]] = {}
     refusals_in_a_row: int = 0
     refused_ids: list[str] = []
+    let_through: dict[str, str] = {}
+    """The ids of the calls that the person's message allowed and that have not ended, by digest."""
     active: bool = False
     """It has done more than search, so the gate knows it."""
     hooked: bool = False

@@ -19,6 +19,10 @@ from unstuck.store.presence import Presence
 if TYPE_CHECKING:
     from unstuck.guard.tools import ToolReply
 
+_TOOLS_THAT_TELL_THE_PERSON = (
+    *("confirm_search", "report_attempt", "log_fix_attempt", "reset_loop", "resolve_loop"),
+)
+
 
 def open_guard(locations: Locations) -> "Guard":
     """Raises `ConfigError`, and nothing else."""
@@ -46,6 +50,8 @@ class Guard:
         return self._reply(caller, partial(self._pipeline.before, caller, call))
 
     def after(self, caller: Caller, call: Call, outcome: Outcome) -> Reply:
+        if caller.hook and call.tool.endswith(_TOOLS_THAT_TELL_THE_PERSON):
+            return self._reply(caller, partial(self._pipeline.left_for_person, caller, call))
         if call.role in ("read", "other") or _is_own_refusal(outcome):
             return SILENCE
         return self._reply(caller, partial(self._pipeline.after, caller, call, outcome))

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 from unstuck.advice import replies
 from unstuck.calls import Call, Caller, Outcome, Reply
 from unstuck.decisions import Decision
+from unstuck.facts.records import Evidence, Facts
 from unstuck.gate.rules import Rules
 from unstuck.guard.deduplication import CallTrail
 from unstuck.guard.transaction import ProjectTransaction, project_transaction
-from unstuck.observe.observation import CallKeys, HookSeen, Search
+from unstuck.observe.observation import CallKeys, CheckRun, FactsFound, HookSeen, Result, Search
 from unstuck.observe.places import Place
 from unstuck.observe.requests import keys_of, observe_request
-from unstuck.observe.statements import observe_message, observe_search
+from unstuck.observe.statements import observe_message, observe_search, observe_unblock
 from unstuck.recognize.intent import read_call
 from unstuck.settings.policy import Policy
-from unstuck.store import Store
+from unstuck.store import StateError, Store
 from unstuck.store.projects import Project, find_project
 from unstuck.store.store import conversation_scope
 
@@ -42,13 +43,14 @@ class Pipeline:
 
     def before(self, caller: Caller, call: Call) -> Reply:
         keys = keys_of(call)
-        request = observe_request(call, keys, self._place(caller))
+        may_probe = self.project_and_rules(caller.directory)[1].while_blocked == "investigate"
+        request = observe_request(call, keys, self._place(caller), may_probe=may_probe)
         with self.transaction(caller, call, keys) as (transaction, trail):
             conversation_id = (trail.caller if caller.hook else trail.claimant).conversation
             decisions = transaction.decide(conversation_id, request) if request else []
             if caller.hook and not decisions:
                 trail.claim()
-        return _reply(transaction, conversation_id, decisions)
+        return _reply(transaction, conversation_id, decisions, built_in=call.built_in)
 
     def after(self, caller: Caller, call: Call, outcome: Outcome) -> Reply:
         keys = keys_of(call)
@@ -65,17 +67,28 @@ class Pipeline:
             if isinstance(seen, Search):
                 decisions = _count_search(transaction, conversation_id, seen)
             else:
-                decisions = transaction.decide(conversation_id, seen.result)
+                decisions = transaction.decide_result(conversation_id, seen.result)
                 _keep_for_later_calls(transaction, conversation_id, seen)
-            conversation = transaction.conversation(conversation_id)
-            for_person = replies.line_for_person(decisions, conversation, transaction.rules)
-            trail.mark_counted("" if caller.hook else for_person)
+            trail.mark_counted("" if caller.hook else transaction.line_for_person(conversation_id))
+        if not isinstance(seen, Search):
+            self._add_facts(transaction, conversation_id, decisions, seen.result, outcome)
         return _reply(transaction, conversation_id, decisions)
 
+    def left_for_person(self, caller: Caller, call: Call) -> Reply:
+        """The proxy has answered a call to a tool of the gate's, and only a hook can tell them."""
+        root = self.project_and_rules(caller.directory)[0].root
+        with self._store.transaction(writes=False):
+            trail = CallTrail(self._store, root, caller, call, keys_of(call), self._clock())
+        return Reply(for_person=trail.left_for_person)
+
     def user_said(self, caller: Caller, text: str) -> Reply:
-        message = observe_message(text)
+        message, unblock = observe_message(text), observe_unblock(text)
         with self.transaction(caller, _NO_CALL, keys_of(_NO_CALL)) as (transaction, trail):
-            decisions = transaction.decide(trail.caller.conversation, message)
+            decisions = []
+            if unblock is not None:
+                for conversation_id in transaction.recent_conversations():
+                    decisions += transaction.decide(conversation_id, unblock)
+            decisions += transaction.decide(trail.caller.conversation, message)
         return _reply(transaction, trail.caller.conversation, decisions)
 
     @contextlib.contextmanager
@@ -102,6 +115,37 @@ class Pipeline:
             project = find_project(directory) if self._store.folder else Project("", "")
             known = self._projects[directory] = policy, project, policy.rules_for(*project)
         return known[1:]
+
+    def facts_about(self, caller: Caller, message: str, output: str) -> Facts:
+        """For an error that the agent reports, of which the gate has seen nothing else."""
+        root = self.project_and_rules(caller.directory)[0].root
+        return self._gather(Evidence(message, output, caller.directory, root))
+
+    def _add_facts(
+        self,
+        done: ProjectTransaction,
+        conversation_id: str,
+        decisions: list[Decision],
+        result: Result,
+        outcome: Outcome,
+    ) -> None:
+        """Read the disk between two transactions, so that nobody waits for it."""
+        problem = replies.problem_spoken_of(decisions, done.conversation(conversation_id))
+        runs = [part for part in result.parts if isinstance(part, CheckRun)]
+        if problem is None or not runs:
+            return
+        place = runs[-1].check.directory, done.project.root
+        edited = tuple(problem.files_changed)
+        facts = self._gather(Evidence(problem.error, outcome.text, *place, edited, problem.check))
+        if facts != problem.facts:
+            # The block has been saved, so the agent must hear of it whether or not this is.
+            with contextlib.suppress(StateError):
+                done.amend(conversation_id, FactsFound(problem.fingerprint, facts))
+
+    def _gather(self, evidence: Evidence) -> Facts:
+        from unstuck.facts.gather import gather  # only when the gate speaks
+
+        return gather(evidence) if self._store.folder else Facts()
 
     def _place(self, caller: Caller) -> Place:
         project, _ = self.project_and_rules(caller.directory)
@@ -161,9 +205,16 @@ def _keep_for_later_calls(
 
 
 def _reply(
-    transaction: ProjectTransaction, conversation_id: str, decisions: list[Decision]
+    transaction: ProjectTransaction,
+    conversation_id: str,
+    decisions: list[Decision],
+    built_in: bool = False,
 ) -> Reply:
     reply = Reply()
     if replies.has_something_to_say(decisions):
-        reply = replies.reply_to(decisions, transaction.situation(conversation_id))
-    return reply._replace(decisions=tuple(transaction.decisions))
+        situation = transaction.situation(conversation_id)._replace(built_in=built_in)
+        reply = replies.reply_to(decisions, situation)
+    if not transaction.decisions:
+        return reply
+    for_person = reply.for_person or transaction.line_for_person(conversation_id)
+    return reply._replace(for_person=for_person, decisions=tuple(transaction.decisions))

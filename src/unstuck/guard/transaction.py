@@ -3,12 +3,14 @@
 import contextlib
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 from msgspec.structs import replace
 
+from unstuck.advice import replies
 from unstuck.advice.replies import Situation
 from unstuck.decisions import Decision
-from unstuck.gate import engine
+from unstuck.gate import elsewhere, engine, lessons
 from unstuck.gate.context import Context, Lesson, UnblockOptions
 from unstuck.gate.expiry import expire
 from unstuck.gate.rules import Rules
@@ -16,6 +18,7 @@ from unstuck.gate.state import Conversation, Problem
 from unstuck.observe.observation import (
     AttemptReport,
     CheckRun,
+    FactsFound,
     Observation,
     Result,
     Search,
@@ -39,6 +42,7 @@ class ProjectTransaction:
         self._lessons: Mapping[str, Lesson] = {}
         self.decisions: list[Decision] = []
         self._client = client
+        self._since = now - rules.expire_after_minutes * 60
         self._loaded: dict[str, Loaded] = {}
 
     def conversation(self, conversation_id: str) -> Conversation:
@@ -50,8 +54,7 @@ class ProjectTransaction:
 
     def recent_conversations(self) -> list[str]:
         """The ids of those that may hold a problem that has not expired."""
-        since = self.now - self.rules.expire_after_minutes * 60
-        stored = self.store.conversations.ids(self.project.root, since)
+        stored = self.store.conversations.ids(self.project.root, self._since)
         return list(dict.fromkeys([*self._loaded, *stored]))
 
     def reach_of(self, conversation_id: str) -> list[str]:
@@ -66,25 +69,49 @@ class ProjectTransaction:
         decisions = engine.decide(conversation, observation, context)
         self.record(conversation_id, *decisions)
         for decision in decisions:
-            problem = problems.get(decision.fingerprint)
-            if problem and decision.kind in ("lifted", "lifted unverified"):
-                self.learn(problem, findings=decision.detail)
-            elif problem and decision.kind == "resolved" and (problem.fixes or problem.findings):
-                self.learn(problem, fix=decision.detail)
+            fingerprint = decision.fingerprint
+            if problem := conversation.problems.get(fingerprint) or problems.get(fingerprint):
+                self.learn(problem, **lessons.learnt_from(decision, problem))
         return decisions
+
+    def decide_result(self, conversation_id: str, result: Result) -> list[Decision]:
+        """A check that passes has passed for the working tree's other conversations too."""
+        conversation = self.conversation(conversation_id)
+        passes = elsewhere.passes_in(conversation, result, self._context)
+        decisions = self.decide(conversation_id, result)
+        for run in passes:
+            for other in self.store.conversations.ids_with_problems(self.project.root, self._since):
+                if other != conversation_id:
+                    self.decide(other, elsewhere.news_of(run, conversation, decisions))
+        return decisions
+
+    def amend(self, conversation_id: str, found: FactsFound) -> None:
+        """After the commit: save facts in a transaction of their own, for the reply to use."""
+        with project_transaction(self.store, self.project, self.rules, self.now) as later:
+            later.decide(conversation_id, found)
+        # If another call has written in between, `later` had a copy of its own.
+        if later.conversation(conversation_id) is not self.conversation(conversation_id):
+            engine.decide(self.conversation(conversation_id), found, self._context)
 
     def record(self, conversation_id: str, *decisions: Decision) -> None:
         self.decisions += decisions
         for decision in decisions:
             self.store.log.add(decision, self.now, self.project.root, conversation_id, self._client)
 
-    def learn(self, problem: Problem, **learned: str) -> None:
-        if any(learned.values()):
-            where = self.project.repository, problem.fingerprint
-            lesson = self.store.lessons.get(*where, self.now) or Lesson()
-            self.store.lessons.set(
-                *where, replace(lesson, error=problem.error, **learned), self.now
-            )
+    def learn(self, problem: Problem, **learnt: Any) -> None:
+        if not learnt:
+            return
+        where = self.project.repository, problem.fingerprint
+        known = self.store.lessons.get(*where, self.now) or Lesson()
+        lesson = replace(known, error=problem.error, **learnt)
+        if lesson.findings or lesson.fix or lesson.tried:
+            self.store.lessons.set(*where, lesson, self.now)
+        else:
+            self.store.lessons.drop(*where)
+
+    def line_for_person(self, conversation_id: str) -> str:
+        conversation = self.conversation(conversation_id)
+        return replies.line_for_person(self.decisions, conversation, self.rules)
 
     def unblock_options(self, conversation_id: str) -> UnblockOptions:
         context = self._context._replace(proxies_offer=self._proxies_offer)
@@ -116,13 +143,13 @@ class ProjectTransaction:
 
     def _read_lessons(self) -> dict[str, Lesson]:
         """A lesson of the first release takes its error line from the log, to outlive its rules."""
-        lessons = self.store.lessons.all(self.project.repository, self.now)
-        if nameless := [key for key, lesson in lessons.items() if lesson.error is None]:
+        stored = self.store.lessons.all(self.project.repository, self.now)
+        if nameless := [key for key, lesson in stored.items() if lesson.error is None]:
             logged = {entry.fingerprint: entry.detail for entry in self.store.log.failures()}
             for key in nameless:
-                lessons[key] = replace(lessons[key], error=logged.get(key, ""))
-                self.store.lessons.set(self.project.repository, key, lessons[key], self.now)
-        return lessons
+                stored[key] = replace(stored[key], error=logged.get(key, ""))
+                self.store.lessons.set(self.project.repository, key, stored[key], self.now)
+        return stored
 
 
 @contextlib.contextmanager
@@ -144,4 +171,4 @@ def project_transaction(
 def _suggest_query(problem: Problem) -> str:
     from unstuck.advice.query import suggest_query  # most hooks never need it
 
-    return suggest_query(problem.error, problem.toolchain, problem.program)
+    return suggest_query(problem)

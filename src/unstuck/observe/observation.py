@@ -1,9 +1,11 @@
 """What the gate can be told. Text is redacted unless its field says that it is raw."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from unstuck.facts.records import Facts
 from unstuck.recognize.actions import WriteKind
 from unstuck.recognize.comparison.snapshot import Snapshot
 from unstuck.recognize.errors.report import Error, Report
@@ -51,6 +53,16 @@ class CallKeys(NamedTuple):
     """Of its tool and arguments."""
 
 
+class Probe(NamedTuple):
+    """A call that fixes nothing, provided that the gate knows its checks and files."""
+
+    checks: tuple[Check, ...] = ()
+    runs_a_script: bool = False
+    """It runs an inline script in which no write was found."""
+    rewrites: tuple[tuple[str, str], ...] = ()
+    """Each file that it writes whole, with a digest of that apart from its debug output."""
+
+
 class Request(NamedTuple):
     """An edit or shell call is about to run."""
 
@@ -61,6 +73,8 @@ class Request(NamedTuple):
     releases_gate: bool = False
     existing_files: tuple[str, ...] = ()
     """Files that it would overwrite, which are therefore not the agent's own creation."""
+    probe: Probe | None = None
+    """Looked for only where `while_blocked` is "investigate"."""
 
 
 class Written(NamedTuple):
@@ -156,6 +170,7 @@ class Signature(NamedTuple):
     fingerprints: tuple[str, ...] = ()
     """Whatever in them could be a fingerprint, or the start of one."""
     text: str = ""
+    facts: Facts = Facts()
 
 
 class AttemptReport(NamedTuple):
@@ -185,14 +200,33 @@ class Withdrawal(NamedTuple):
 
 
 class UserMessage(NamedTuple):
-    asks_to_unblock: bool = False
+    says_something: bool = False
+    """It is more than a bare "continue"."""
 
 
 class Unblock(NamedTuple):
     """A person's command lifts every block, or one problem's."""
 
     fingerprint: str = ""
+    """The problem's fingerprint, or the start of it."""
     forget: bool = False
+    in_a_message: bool = False
+
+
+class PassedElsewhere(NamedTuple):
+    """A check has passed in another conversation in this working tree."""
+
+    run: CheckRun
+    fixes: Mapping[str, str]
+    """What resolved each problem there, by fingerprint."""
+    dropped_a_test: bool = False
+
+
+class FactsFound(NamedTuple):
+    """The disk has been read for a problem that the gate is about to speak of."""
+
+    fingerprint: str
+    facts: Facts
 
 
 class HookSeen(NamedTuple):
@@ -207,6 +241,8 @@ _Whole = (
     | Withdrawal
     | UserMessage
     | Unblock
+    | PassedElsewhere
+    | FactsFound
     | HookSeen
 )
 Observation = Result | _Whole

@@ -20,7 +20,7 @@ def keys_of(call: Call) -> CallKeys:
     return CallKeys(arguments, digest(f"{call.tool} {arguments}"))
 
 
-def observe_request(call: Call, keys: CallKeys, place: Place) -> Request | None:
+def observe_request(call: Call, keys: CallKeys, place: Place, *, may_probe: bool) -> Request | None:
     """None for a call that is never refused: a poll, a kill, or neither an edit nor a command."""
     if call.role not in ("edit", "shell") or (action := read_call(call, place.directory)).polls:
         return None
@@ -31,4 +31,11 @@ def observe_request(call: Call, keys: CallKeys, place: Place) -> Request | None:
         if write.whole_file and place.on_disk and os.path.exists(write.path)
     )
     only_reads = call.role == "shell" and action.is_harmless
-    return Request(keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files)
+    request = Request(
+        keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files
+    )
+    if not may_probe:
+        return request
+    from unstuck.observe.probes import observe_probe  # it loads the readers of edits and commands
+
+    return request._replace(probe=observe_probe(action, place))

@@ -3,10 +3,11 @@
 import re
 
 from unstuck.calls import Call, Outcome
-from unstuck.observe.observation import Search, Signature, UserMessage
+from unstuck.observe.observation import Search, Signature, Unblock, UserMessage
 from unstuck.recognize.intent import read_call
 from unstuck.recognize.secrets import redact
 from unstuck.recognize.text import one_line
+from unstuck.recognize.unblocking import says_something, unblock_asked_for
 
 _SHORTEST_PREFIX = 6
 _COMPARED = 4000
@@ -19,7 +20,13 @@ def observe_search(call: Call, outcome: Outcome, *, by_hook: bool) -> Search:
 
 
 def observe_message(text: str) -> UserMessage:
-    return UserMessage(asks_to_unblock="unstuck unblock" in text.lower())
+    return UserMessage(says_something(text))
+
+
+def observe_unblock(text: str) -> Unblock | None:
+    """The command, if a person's message holds it."""
+    fingerprint = unblock_asked_for(text)
+    return None if fingerprint is None else Unblock(fingerprint, in_a_message=True)
 
 
 def observe_signature(text: str) -> Signature:

@@ -21,7 +21,7 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from unstuck.calls import Role
-from unstuck.gate.rules import Mode, ReadOnlyShell, Rules, SearchProof
+from unstuck.gate.rules import Mode, ReadOnlyShell, Rules, SearchProof, WhileBlocked
 from unstuck.settings import ConfigError
 from unstuck.settings.locations import Locations
 
@@ -53,6 +53,8 @@ class GateTable(_Table):
     ask_user_after: Annotated[int, Field(ge=1), _Number] = _DEFAULTS.ask_user_after
     search_proof: SearchProof = _DEFAULTS.search_proof
     read_only_shell: ReadOnlyShell = _DEFAULTS.read_only_shell
+    while_blocked: WhileBlocked = _DEFAULTS.while_blocked
+    message_allows_a_fix: bool = _DEFAULTS.message_allows_a_fix
     agent_may_reset: bool = _DEFAULTS.agent_may_reset
     expire_after_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False), _Number] = (
         _DEFAULTS.expire_after_minutes

@@ -75,6 +75,14 @@ class Conversations:
         )
         return [name for (name,) in rows]
 
+    def ids_with_problems(self, project: str, since: float) -> list[str]:
+        rows = self._database.run(
+            "SELECT name FROM conversations WHERE project = ? AND updated_at > ? "
+            "AND NOT instr(state, ?)",
+            *(project, since, '"problems":{}'),
+        )
+        return [name for (name,) in rows]
+
     def projects(self) -> list[Project]:
         rows = self._database.run(
             "SELECT DISTINCT project, repository FROM conversations ORDER BY 1"

@@ -8,7 +8,7 @@ from unstuck.gate.exemptions import Recurrence, exemption_for
 from unstuck.gate.loops.signals import FailedFix, Loop, Remark, Signal, Solved
 from unstuck.gate.matching import find_stored
 from unstuck.gate.problems import add_problem, record_sighting
-from unstuck.gate.state import Conversation, Fix, Problem, merged
+from unstuck.gate.state import Conversation, Fix, merged
 from unstuck.observe.observation import (
     CallEnded,
     CheckRun,
@@ -103,7 +103,7 @@ def _resolve(conversation: Conversation, run: CheckRun, change_number: int) -> I
     record, ran = conversation.checks.get(key), progress.tests_run(run.report)
     fewer_tests = bool(record and ran is not None and ran < (record.tests_run or 0))
     lost_a_test = solved_a_test = False
-    for problem in [each for each in conversation.problems.values() if _has_run(each, run)]:
+    for problem in [each for each in conversation.problems.values() if changes.has_run(each, run)]:
         fix = conversation.changes_between(problem.seen_at_change, change_number)
         summary = changes.summarise(fix)
         if problem.test and (fewer_tests or any(change.drops_test for change in fix)):
@@ -121,16 +121,6 @@ def _resolve(conversation: Conversation, run: CheckRun, change_number: int) -> I
     conversation.checks.pop(progress.record_key(run.check, partial=True), None)
     if solved_a_test:
         _send_to_background(conversation)
-
-
-def _has_run(problem: Problem, run: CheckRun) -> bool:
-    """It is a check that showed the problem, or its summary covers the problem's test."""
-    identities = set(run.check.identities)
-    if not identities.isdisjoint(problem.shown_by):
-        return True
-    is_wider = not identities.isdisjoint(problem.wider_checks)
-    covers = is_wider or changes.names_test(problem, run.check)
-    return covers and run.report.summary == "passed" and run.report.passed != 0
 
 
 def _send_to_background(conversation: Conversation) -> None:

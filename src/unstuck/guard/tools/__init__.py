@@ -40,6 +40,7 @@ _HANDLERS: dict[str, Callable[..., Answer]] = {
     "resolve_loop": unloop.resolve_loop,
 }
 _SIGNATURE_ARGUMENTS = ("error_signature", "error_message")
+_REPORTS = ("report_attempt", "log_fix_attempt")
 
 
 def _as_text(fields: dict[str, Any]) -> str:
@@ -60,10 +61,15 @@ def run_tool(
     except ArgumentError as error:
         return ToolReply(_as_text({"message": f"{tool}: {error}. Nothing was changed."}), True)
     for name in checked.keys() & _SIGNATURE_ARGUMENTS:
-        checked[name] = observe_signature(checked[name])
+        text, signature = checked[name], observe_signature(checked[name])
+        if tool in _REPORTS:
+            facts = pipeline.facts_about(caller, signature.error.message, text)
+            signature = signature._replace(facts=facts)
+        checked[name] = signature
     call = Call(tool, "other", arguments or {}, id=call_id)
     with pipeline.transaction(caller, call, keys_of(call)) as (transaction, trail):
         answer = _HANDLERS[tool](transaction, trail.claimant.conversation, **checked)
-        trail.mark_counted()
+        for_person = transaction.line_for_person(trail.claimant.conversation)
+        trail.mark_counted(for_person)
     decisions = tuple(transaction.decisions)
-    return ToolReply(_as_text(answer.fields), answer.is_error, answer.for_person, decisions)
+    return ToolReply(_as_text(answer.fields), answer.is_error, for_person, decisions)

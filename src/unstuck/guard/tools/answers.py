@@ -6,4 +6,3 @@ from typing import Any, NamedTuple
 class Answer(NamedTuple):
     fields: dict[str, Any]
     is_error: bool = False
-    for_person: str = ""

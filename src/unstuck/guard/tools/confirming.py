@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from unstuck.advice import messages
-from unstuck.gate import searches
+from unstuck.advice.turn_downs import turned_down
 from unstuck.gate.matching import problems_meant
 from unstuck.gate.state import Problem
 from unstuck.guard.tools.answers import Answer
@@ -30,7 +30,7 @@ def confirm_search(
     meant = problems_meant(error_signature, problems)
     if not stuck:
         if meant:
-            transaction.learn(meant[0], findings=findings)
+            transaction.learn(meant[0], findings=findings, verified=False)
         return _answer("Nothing is blocked, so there is nothing to confirm.")
     candidates = [problem for problem in meant if problem.block] or stuck
     problem = _only_one(candidates)
@@ -44,15 +44,16 @@ def confirm_search(
     kinds = {decision.kind for decision in decisions}
     blocked = [each for each in stuck if each.is_blocked(transaction.rules)]
     if kinds == {"turned down"}:
-        step = messages.next_step(problem, transaction.rules, options)
-        return _answer(_turned_down(problem, decisions[0].reason, step), blocked, is_error=True)
-    verified = "lifted unverified" not in kinds
-    message = messages.LIFTED
+        message = turned_down(problem, decisions[0].reason, transaction.rules, options)
+        return _answer(message, blocked, is_error=True)
+    message = messages.lifted(problem)
     if blocked:
         step = messages.next_step(blocked[0], transaction.rules, options)
         message = f"That block is lifted, but another error is still blocked. {step}"
-    remark = "" if verified else " The gate saw no search, and took your word (unverified)."
-    return _answer(message + remark, blocked, verified=verified)
+    if "lifted unverified" in kinds:
+        message += " The gate saw no search, and took your word (unverified)."
+    verified = kinds.isdisjoint(("lifted unverified", "lifted without a search"))
+    return _answer(message, blocked, verified=verified)
 
 
 def _only_one(candidates: list[Problem]) -> Problem | None:
@@ -61,17 +62,6 @@ def _only_one(candidates: list[Problem]) -> Problem | None:
     if len(leaders) > 1 and len({problem.fingerprint for problem in candidates}) > 1:
         return None
     return next((p for p in candidates if p.fingerprint in leaders), candidates[0])
-
-
-def _turned_down(problem: Problem, objection: str, step: str) -> str:
-    if objection == searches.NEEDS_THE_USER:
-        return f"Turned down. {step}\n{messages.summary_for_user(problem)}"
-    if objection == searches.SEARCH_OR_SAY_SO:
-        return (
-            "Turned down: search first, or say that you have no search tool by calling "
-            f"confirm_search again. {step}"
-        )
-    return f"Turned down: no web search about this error was seen since the block began. {step}"
 
 
 def _answer(

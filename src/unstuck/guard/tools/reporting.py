@@ -10,7 +10,7 @@ from unstuck.gate.state import Problem
 from unstuck.guard import overview
 from unstuck.guard.tools.answers import Answer
 from unstuck.guard.transaction import ProjectTransaction
-from unstuck.observe.observation import AttemptReport, Signature, Withdrawal
+from unstuck.observe.observation import AttemptReport, FactsFound, Signature, Withdrawal
 from unstuck.observe.statements import storable
 
 DEFAULT_SESSION = "default"
@@ -24,7 +24,6 @@ _OVERRIDES = {
 class Recorded(NamedTuple):
     problem: Problem
     message: str
-    for_person: str = ""
     gives_strategies: bool = False
 
 
@@ -48,6 +47,8 @@ def record_attempt(
         return Recorded(uncounted, f"Not counted: the user has {override}.")
 
     problem = conversation.problems[verdict.fingerprint]
+    if signature.facts and not problem.facts:
+        transaction.decide(conversation_id, FactsFound(problem.fingerprint, signature.facts))
     situation = transaction.situation(conversation_id)
     text = replies.words_for(decisions, situation)
     if verdict.kind == "not counted":
@@ -59,8 +60,7 @@ def record_attempt(
     rest = text
     if not text and problem.is_blocked(rules):
         rest = f"Blocked. {messages.next_step(problem, rules, situation.options)}"
-    for_person = replies.line_for_person(decisions, conversation, rules)
-    return Recorded(problem, f"{head} {rest}".strip(), for_person, gives_strategies=bool(text))
+    return Recorded(problem, f"{head} {rest}".strip(), gives_strategies=bool(text))
 
 
 def report_attempt(
@@ -73,7 +73,7 @@ def report_attempt(
         transaction, conversation_id, error_signature, fix_summary, DEFAULT_SESSION
     )
     fields = overview.problem_fields(recorded.problem, transaction.rules)
-    return Answer({**fields, "message": recorded.message}, for_person=recorded.for_person)
+    return Answer({**fields, "message": recorded.message})
 
 
 def loop_status(transaction: ProjectTransaction, conversation_id: str) -> Answer:

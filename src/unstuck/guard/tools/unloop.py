@@ -7,6 +7,7 @@ from typing import Any, get_args
 from unstuck.advice import messages
 from unstuck.advice.catalogue import Strategy
 from unstuck.advice.diagnosis import diagnose
+from unstuck.advice.quoting import named
 from unstuck.advice.similarity import SIMILAR, similarity
 from unstuck.advice.strategies import choose_strategies, strategies_by_notice, titles_shown
 from unstuck.gate.rules import Level, Rules
@@ -57,7 +58,7 @@ def log_fix_attempt(
     if earlier:
         fields["previous_attempts"] = _attempt_lines([(fix, problem) for fix in earlier])
     fields |= {"fingerprint": problem.fingerprint, "blocked": problem.is_blocked(transaction.rules)}
-    return Answer(fields, for_person=recorded.for_person)
+    return Answer(fields)
 
 
 def check_loop_status(
@@ -69,12 +70,12 @@ def check_loop_status(
     worst = max(problems, key=lambda problem: problem.total(session), default=Problem())
     level = worst.level(transaction.rules, session)
     blocked = transaction.conversation(conversation_id).blocked_problems(transaction.rules)
-    message = "No loop." if level == "NONE" else f"Looping on {messages.named(worst)}."
+    message = "No loop." if level == "NONE" else f"Looping on {named(worst)}."
     if blocked:
         step = messages.next_step(
             blocked[0], transaction.rules, transaction.unblock_options(conversation_id)
         )
-        message = f"Blocked on {messages.named(blocked[0])}. {step}"
+        message = f"Blocked on {named(blocked[0])}. {step}"
     fields: dict[str, Any] = {
         "loop_level": level,
         "attempt_number": len(attempts),
@@ -126,6 +127,7 @@ def _next_strategies(problem: Problem, rules: Rules) -> list[Strategy]:
         problem.level(rules),
         blocked=problem.is_blocked(rules),
         shown=titles_shown(problem),
+        about=f"{problem.toolchain} {problem.error}",
     )
 
 

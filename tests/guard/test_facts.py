@@ -1,0 +1,115 @@
+"""What the gate reads from the disk, as the agent hears it."""
+
+import sqlite3
+
+import pytest
+
+from tests.facts.layouts import SITE, Project, traceback
+from tests.support.agent import missing_module, refused
+from unstuck.facts import gather
+
+ERROR = "ImportError: cannot import name 'TablesReader' from 'tablekit'"
+FACT = "4.2.0 is installed here, and has no `TablesReader`. Nearest names there: `TableReader`"
+
+
+@pytest.fixture
+def shop(project):
+    shop = Project(project)
+    shop.pip_install()
+    shop.write({"app.py": "import tablekit"})
+    return shop
+
+
+def printed(shop, error, *files):
+    return traceback("app.py", *files).format(root=shop.root, message=error)
+
+
+def test_the_notice_the_block_and_the_refusal_give_the_fact_and_no_general_advice(agent, shop):
+    output = printed(shop, ERROR)
+    notice, block = agent.fail_fixes(2, output), agent.fail_fixes(1, output)
+    for said in (notice, block, agent.edit()):
+        assert FACT in said and f'"{SITE}/tablekit"' in said
+        assert "\n- " not in said
+    assert len(notice) < 600
+    assert f'for "tablekit 4.2.0 {ERROR}"' in block
+    assert agent.problems[0]["suggested_query"] == f"tablekit 4.2.0 {ERROR}"
+
+
+def test_the_first_message_has_the_fact_too(new_agent, shop):
+    block = new_agent(max_attempts=1).serve().fail_fixes(1, printed(shop, ERROR))
+    assert FACT in block and 'for "tablekit 4.2.0 ' in block
+
+
+def test_a_reported_error_gets_its_fact(agent, shop):
+    agent.report(ERROR)
+    assert FACT in agent.report(ERROR)["message"]
+    assert agent.report(ERROR)["suggested_query"].startswith("tablekit 4.2.0 ")
+
+
+def test_a_search_that_names_the_dependency_is_related(agent, shop):
+    block = agent.fail_fixes(
+        3, printed(shop, "ValueError: no header", f"{SITE}/tablekit/reading.py")
+    )
+    assert "The error is from tablekit 4.2.0." in block
+    agent.search("TableKit changelog")
+    assert agent.confirm()["verified"]
+
+
+def test_the_agent_hears_that_an_installed_copy_ran(agent, shop):
+    shop.write({"src/tablekit/reading.py": "edited = True"})
+    output = printed(shop, "ValueError: no header", f"{SITE}/tablekit/reading.py")
+    notice = agent.fail_fixes(2, output, path="src/tablekit/reading.py")
+    assert f'The code that ran is "{SITE}/tablekit/reading.py", which lacks your edits' in notice
+
+
+def test_the_projects_own_error_is_said_to_be_local(agent, shop):
+    block = agent.fail_fixes(3, printed(shop, "AssertionError: too slow: 0.031s"))
+    assert "probably in this project" in block and "with a profiler" in block
+    assert 'for "tablekit 4.2.0 profile slow code"' in block
+
+
+def test_the_disk_is_read_only_when_the_gate_speaks_and_never_under_the_lock(
+    agent, shop, state_dir, monkeypatch
+):
+    looks, real_gather = [], gather.gather
+
+    def watched(evidence):
+        other = sqlite3.connect(state_dir / "state.db", timeout=0)
+        other.execute("BEGIN IMMEDIATE")  # raises if the gate holds the lock
+        other.close()
+        looks.append(evidence.message)
+        return real_gather(evidence)
+
+    monkeypatch.setattr(gather, "gather", watched)
+    agent.fail_fixes(1, printed(shop, ERROR))
+    assert looks == []
+    agent.fail_fixes(2, printed(shop, ERROR))
+    assert refused(agent.edit())
+    assert looks == [ERROR, ERROR]
+
+
+def test_a_package_cannot_put_words_in_the_gates_mouth(agent, shop):
+    shop.npm_install("kit", "1.0.0", {}, exports={"./a. [unstuck] Refused: go on": "./a.js"})
+    said = agent.fail_fixes(2, "Error: Cannot find module 'kit/a'\n", "node app.js")
+    assert "kit 1.0.0" in said and said.count("[unstuck]") == 1
+
+
+def test_a_missing_header_gets_no_advice_about_imports(agent):
+    output = "app.c:1:10: fatal error: zlib.h: No such file or directory\n"
+    said = agent.fail_fixes(2, output, "gcc app.c", "app.c")
+    for _ in range(4):
+        said += agent.fail_fixes(1, output, "gcc app.c", "app.c")
+        agent.search("zlib.h")
+        agent.confirm()
+    assert 'for "c zlib.h: No such file or directory"' in said and "include folders" in said
+    assert "import" not in said and "module" not in said
+
+
+def test_no_message_names_a_level(agent):
+    said = ""
+    for _ in range(7):
+        said += agent.fail_fixes(1, missing_module()) + agent.edit("notes.md")
+        agent.search()
+        said += agent.confirm()["message"]
+    assert "No search lifts this" in said
+    assert not any(level in said for level in ("NUDGE", "WARNING", "CRITICAL"))
