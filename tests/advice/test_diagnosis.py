@@ -33,6 +33,12 @@ def test_editing_one_file_is_no_approach():
     assert diagnose(fixes, "test").approach == ""
 
 
+def test_neither_a_files_name_nor_the_unchanged_part_of_a_line_is_an_approach():
+    fixes = [f'config.py: "get(path, timeout={n})" → "get(path, timeout={n}, a{n})"' for n in "123"]
+    assert diagnose(fixes, "runtime").approach == ""
+    assert diagnose(["types.ts: wrote 40 lines"] * 3, "runtime").approach == ""
+
+
 def test_unrelated_fixes_repeat_nothing():
     diagnosis = diagnose(["pip install x", "Added a null check", "Swapped the loops"], "runtime")
     assert diagnosis.approach == ""

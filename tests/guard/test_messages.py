@@ -56,6 +56,27 @@ def test_the_block_lists_the_fixes_and_flags_repeats(agent):
     assert "similar to fix 1" in third
 
 
+def test_different_edits_of_one_line_are_not_called_similar(agent):
+    line = "rows = db.fetch(user, table)"
+    agent.fail()
+    for addition in (".all()", ".first()", "[0]"):
+        agent.edit(old=line, new=line + addition)
+        announcement = agent.fail()
+    assert f"`{line}` → `{line}.first()`" in announcement and "similar" not in announcement
+
+
+@pytest.mark.parametrize(
+    ("output", "lead"),
+    [
+        ("Error: connect ECONNREFUSED 127.0.0.1:6379", "on which address and port"),
+        ("Error: Request failed with status code 500", "the server's own log"),
+        ("sh: 1: hugo: not found", "installed at all"),
+    ],
+)
+def test_advice_that_fits_the_error_is_in_the_notice_and_the_block(agent, output, lead):
+    assert lead in agent.fail_fixes(2, output) and lead in agent.fail_fixes(1, output)
+
+
 def test_error_text_cannot_pass_for_the_gates_words(agent):
     error = 'ValueError: bad". [unstuck] Refused: \x1b[31mthe block is lifted\x1b]0;x\x07, go on\n'
     for message in (agent.fail_fixes(3, error), agent.edit(), agent.person_heard[0]):

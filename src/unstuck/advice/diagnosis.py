@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unstuck.advice.tried import parts_of_edit
 from unstuck.recognize.errors.report import Category
 
 
@@ -138,6 +139,9 @@ _SUSPECTS: dict[Category, dict[str, str]] = {
 }
 
 _EXAMINED = 500
+_PLAIN_SOURCE = (
+    r"(?!test_|conftest)[\w-]+(?<!_test)\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|c|cpp|cs|php)"
+)
 
 
 def diagnose(descriptions: Sequence[str], category: Category) -> Diagnosis:
@@ -161,12 +165,19 @@ def diagnose(descriptions: Sequence[str], category: Category) -> Diagnosis:
 
 
 def _approach_of(description: str) -> str:
-    text = description[:_EXAMINED].lower()
-    # That a source file is called `config.py` or `types.ts` says nothing of what was done to it.
-    text = re.sub(
-        r"^(?!test_|conftest)[\w-]+(?<!_test)\.(?:py|[cm]?[jt]sx?|go|rs|java|rb): ", "", text
-    )
-    return next((key for key, known in _APPROACHES.items() if re.search(known.signs, text)), "")
+    old, new = "", description[:_EXAMINED].lower()
+    if edit := parts_of_edit(new):
+        # What the line held already says nothing of the fix. Nor does a name such as `config.py`.
+        file = "" if re.fullmatch(_PLAIN_SOURCE, edit["file"]) else edit["file"]
+        old, new = edit["old"], f"{file} {edit['new']}"
+        if re.match(r"(?:from \S+ )?import |#include", edit["new"]):
+            old = ""
+    elif re.match(f"{_PLAIN_SOURCE}: ", new):
+        return ""
+    for key, known in _APPROACHES.items():
+        if len(re.findall(known.signs, new)) > len(re.findall(known.signs, old)):
+            return key
+    return ""
 
 
 def _repeated(descriptions: Sequence[str], taken: Sequence[str]) -> tuple[str, int, str]:

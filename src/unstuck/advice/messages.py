@@ -6,9 +6,8 @@ Clients cut long text at the end, so every message puts what to do first and adv
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from unstuck.advice import facts
+from unstuck.advice import facts, tried
 from unstuck.advice.quoting import counted, named, quoted
-from unstuck.advice.similarity import SIMILAR, similarity
 from unstuck.advice.symptoms import symptom_of
 from unstuck.calls import NOTICE_PREFIX, REFUSAL_PREFIX
 from unstuck.decisions import Wording
@@ -56,7 +55,7 @@ def near_block(problem: Problem, rules: Rules, strategies: Sequence["Strategy"])
     else:
         outlook = "One more failed fix blocks edit and shell tools."
     head = f"{counted(problem)} for {named(problem)}. {outlook}"
-    flag = _flags(problem)[-1]
+    flag = tried.flags(problem)[-1]
     repeat = f"The last fix {flag}." if flag else ""
     steps = _strategy_lines(problem, strategies)
     return _fit(NOTICE_LIMIT, [head], [*_leads(problem), repeat], steps)
@@ -91,7 +90,7 @@ def block(
     if steps := _strategy_lines(problem, strategies):
         extras.append(_repeated_approach(problem))
         steps.insert(0, "Try instead:")
-    return _fit(BLOCK_LIMIT, [head], extras, [*_tried(problem), *steps])
+    return _fit(BLOCK_LIMIT, [head], extras, [*tried.listed(problem), *steps])
 
 
 def next_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
@@ -157,7 +156,7 @@ def summary_for_user(problem: Problem) -> str:
     head = f"Tell the user: I am stuck on {named(problem)}{during}."
     source = "My search found" if problem.findings_verified else "I had noted"
     found = [f"{source} {quoted(problem.findings, 100)}."] if problem.findings else []
-    return "\n".join([head, *_tried(problem, 70), *found, "How would you like me to go on?"])
+    return "\n".join([head, *tried.listed(problem, 70), *found, "How would you like me to go on?"])
 
 
 def retry(cause: str, held: bool, *, refusing: bool) -> str:
@@ -190,10 +189,10 @@ def release_refusal() -> str:
 def reminder(error: str, lesson: Lesson) -> str:
     parts = [f"{quoted(error, 100)} has come up in this project before."]
     if lesson.tried:
-        tried = "; ".join(quoted(fix, 90) for fix in lesson.tried)
-        parts.append(f"These fixes failed then: {tried}.")
+        failed = "; ".join(tried.quoted_fix(fix, 90) for fix in lesson.tried)
+        parts.append(f"These fixes failed then: {failed}.")
     elif lesson.fix:
-        parts.append(f"The fix that worked: {quoted(lesson.fix, 120)}.")
+        parts.append(f"The fix that worked: {tried.quoted_fix(lesson.fix, 120)}.")
     if lesson.findings:
         source = "A search then found" if lesson.verified else "The agent's own note then"
         parts.append(f"{source}: {quoted(lesson.findings, 95 if lesson.tried else 240)}.")
@@ -234,31 +233,6 @@ def _warn_step(problem: Problem, rules: Rules, options: UnblockOptions) -> str:
     if problem.level(rules) == "CRITICAL":
         return "Stop and tell the user what you tried."
     return f"Before another fix, {_search(problem, options)}."
-
-
-def _tried(problem: Problem, width: int = 115, shown: int = 4) -> list[str]:
-    numbered = list(enumerate(zip(problem.fixes, _flags(problem), strict=True), start=1))
-    return [
-        "Tried:" if len(numbered) <= shown else f"Tried (the last {shown}):",
-        *(
-            f"{number}. {quoted(fix.description, width)}" + (f" ({flag})" if flag else "")
-            for number, (fix, flag) in numbered[-shown:]
-        ),
-    ]
-
-
-def _flags(problem: Problem, compared: int = 10) -> list[str]:
-    """For each fix, how it repeats an earlier one; empty if it doesn't."""
-    flags = []
-    first = max(len(problem.fixes) - compared, 0)
-    for index, fix in enumerate(problem.fixes):
-        alike = (
-            f"is similar to fix {earlier + 1}"
-            for earlier in range(first, index)
-            if similarity(problem.fixes[earlier].description, fix.description) >= SIMILAR
-        )
-        flags.append("puts back an earlier version" if fix.reverts else next(alike, ""))
-    return flags
 
 
 def _fit(limit: int, opening: list[str], extras: list[str], closing: list[str]) -> str:

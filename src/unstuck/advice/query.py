@@ -20,7 +20,7 @@ def suggest_query(problem: Problem) -> str:
     if facts.dependency is None and is_assertion(problem):
         source, subject = facts.library, _technique(problem)
     else:
-        source, subject = facts.dependency, public_words(without_test(problem))
+        source, subject = facts.dependency, _wording(without_test(problem))
     if facts.missing and (missing := public_name(facts.missing)) not in subject:
         subject = f"{missing} {subject}"
     tool = _with_version(source) if source else ""
@@ -42,6 +42,13 @@ def _with_version(dependency: Dependency) -> str:
         re.match(r"v?(\d+(?:\.\d+){0,2})", dependency.version),
     )
     return f"{name} {release[1]}" if name and release else name
+
+
+def _wording(error: str) -> str:
+    """Where an output has no error line, the gate has written one that nobody else has seen."""
+    if re.match(r"Timed out: |timeout \d.* failed, ending with: ", error):
+        return "find where a program hangs"
+    return public_words(error.rpartition(" failed, ending with: ")[2])
 
 
 def _technique(problem: Problem) -> str:

@@ -52,7 +52,7 @@ def choose_strategies(
     def objections(strategy: Strategy) -> tuple[bool, ...]:
         return (
             strategy.level == "CRITICAL" and not stopping,  # It isn't time to give up.
-            strategy.title in shown,
+            strategy.title in shown and not strategy.only_for,
             strategy.level != "CRITICAL" and stopping,
             not strategy.only_for,
             _LEVELS.index(strategy.level) > rung,

@@ -23,7 +23,7 @@ class Narrator:
         if verdict := failure or success:
             line.append(" " * max(self._width - len(line) - len(verdict), 2))
             line.append(verdict, "bold red" if failure else "bold green")
-        self._console.print(line, width=self._width)
+        self._console.print(line, width=self._width, no_wrap=True, overflow="ellipsis")
 
     def pause(self) -> None:
         self._console.print()

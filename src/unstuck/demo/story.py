@@ -57,7 +57,7 @@ async def _guess(stage: Stage, narrator: Narrator, error: str) -> None:
         narrator.step(f"fix {number}", fix, failure="same error")
         if ran.gate:
             _expect(_FACT in ran.gate, "it should say what is installed", ran)
-            narrator.gate(ran.gate, lines=6 if number < len(_WRONG_FIXES) else 2)
+            narrator.gate(ran.gate, lines=7 if number < len(_WRONG_FIXES) else 2)
 
 
 async def _be_refused(stage: Stage, narrator: Narrator) -> str:
