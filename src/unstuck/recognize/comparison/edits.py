@@ -22,14 +22,14 @@ class Edited(NamedTuple):
     removed: tuple[Digests, ...] = ()
     added: tuple[Digests, ...] = ()
     labels: Digests = ""
-    """The first word of each text that the added lines print."""
+    """The first word of each text that the added or removed lines print."""
 
 
 def read_edit(removed: str, added: str) -> Edited:
     old, new = _lines(removed), _lines(added)
     gone = [line for line in old if line not in new]
     come = [line for line in new if line not in old]
-    printing = (line[:_LONGEST_PRINT] for line in come if may_hold_debug(line))
+    printing = (line[:_LONGEST_PRINT] for line in come + gone if may_hold_debug(line))
     prints = filter(is_debug_output, islice(printing, _LINES_KEPT))
     labels = (first_word(text[1]) for text in map(_LITERAL.regex.search, prints) if text)
     return Edited(

@@ -53,7 +53,7 @@ def compare(history: History, run: Snapshot, edit: Edited) -> tuple[Movement, Hi
 def _change_of_words(before: Words, after: Words, edit: Edited) -> Movement:
     if has_other_words(before, after, members(*edit.added), members(edit.labels)):
         return "other words"
-    return "lost a finding" if lost_a_finding(before, after) else ""
+    return "lost a finding" if lost_a_finding(before, after, members(edit.labels)) else ""
 
 
 def _bests(

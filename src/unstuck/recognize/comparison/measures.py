@@ -15,6 +15,7 @@ from unstuck.recognize.errors.rules import Pattern
 _MEASURES_KEPT = 20
 _LINES_BELOW = 8
 _CLOSING_LINES = 30
+_STEP_LINES = 200
 _LARGEST = 1e12
 """A larger number is an id, and may be a secret."""
 
@@ -29,14 +30,25 @@ _APPROXIMATE = Pattern(
 _LABELLED_LIMIT = Pattern(
     r"(?i)\s*expected:? +(?:[<>]=?|(?:less|greater) than|a value (?:less|greater))"
 )
+_LEFT_OVER = Pattern(
+    r"assert (?P<length>\d{1,9}) == 0\n.* = len\("
+    r"|== (?:\[\]|\{\}|set\(\))\n(?:.*\n)?.*Left contains (?:(?P<more>\d{1,9})|one) more"
+)
+"""What is in a collection that should be empty."""
 _INPUT_POSITION = Pattern(
     r"(?i)\b(?P<what>row|record|item|entry|offset|byte|case|step|iteration|batch|epoch|frame|page"
     r"|packet|chunk|token|message|event|input line)[ :=#]{1,3}(?P<at>\d{1,12})\b"
-    r"|\.(?:csv|tsv|jsonl|ndjson|log|dat|txt)\W{1,3}(?:line )?(?P<in_file>\d{1,12})\b"
-    r"|\b(?:line|position|char)[ :=#]{1,3}(?P<line>\d{1,12})\b"
+)
+_DATA_FILE_LINE = Pattern(r"\.(?:csv|tsv|jsonl|ndjson|log|dat|txt)\W{1,3}(?:line )?(\d{1,12})\b")
+_LINE = Pattern(r"(?i)\b(?:line|position|char)[ :=#]{1,3}(\d{1,12})\b")
+_ABOUT_SOURCE = Pattern(r"(?i:syntax)|\w\.(?!csv|tsv|jsonl|log|dat|txt)[a-z]{1,4}\b")
+_STEP_DONE = Pattern(
+    r"(?i)\s*[✓✔√]|\W{0,3}(?:ok|pass(?:ed)?|processed|imported|parsed|migrated|applied|converted"
+    r"|inserted|handled|completed|finished step)\b"
 )
 _WHOLE_NUMBER = Pattern(r"\b\d{1,9}\b")
-_ABOUT_SOURCE = Pattern(r"(?i)syntax|pars(?:e|ing)|\w\.(?!csv|tsv|jsonl|log|dat|txt)[a-z]{1,4}\b")
+_DIGIT = Pattern(r"\d")
+_SIGNS = ("+", "-", "?")
 
 Scale = Literal["count", "size", "approximate", "line"]
 
@@ -63,30 +75,36 @@ class Measure(NamedTuple):
         return self.scale == "count" or gain >= enough
 
 
-def read_measures(lines: list[str], report: Report, is_whole: bool) -> tuple[Measure, ...]:
+def read_measures(
+    lines: list[str], report: Report, findings: list[str], command: str, is_whole: bool
+) -> tuple[Measure, ...]:
+    """`findings` are the lines that surely report the failure."""
     found: dict[str, Measure] = {}
-    for measure in _measures(lines, report, is_whole):
+    for measure in _measures(lines, report, findings, command, is_whole):
         if len(found) < _MEASURES_KEPT and abs(measure.distance) + abs(measure.value) < _LARGEST:
             found.setdefault(measure.name, measure)
     return tuple(found.values())
 
 
-def _measures(lines: list[str], report: Report, is_whole: bool) -> Iterator[Measure]:
+def _measures(
+    lines: list[str], report: Report, findings: list[str], command: str, is_whole: bool
+) -> Iterator[Measure]:
     for error in report.errors[: reporting.ERRORS_READ]:
         if error.line:
             yield from _named(error.fingerprint, _of_error(lines, error))
     main = report.errors[0]
     yield from _named(main.fingerprint, _of_diff(lines, main, is_whole))
-    if "time-out" in main.rules:
-        yield from _how_far_it_got(lines)
     if main.evidence in ("test", "diagnostic"):
         return  # A runner's own counts change with its flags, and the problems speak for them.
-    findings = [line for line, surely in reporting.reporting_lines(lines, report) if surely]
-    for line in findings[-_CLOSING_LINES:]:
-        yield from _named(_shape(line), _of_line(line[:MESSAGE_LIMIT], may_be_input=False))
-    for line in lines[-_CLOSING_LINES:]:
-        if not wording.is_debug_output(line) or wording.alarm(line):
-            yield from _named(_shape(line), _counts(line[:MESSAGE_LIMIT]))
+    yield from _named(command, _how_far_it_got(lines, main, is_whole))
+    closing = (line for line in lines[-_CLOSING_LINES:] if not _is_chatter(line))
+    for line in dict.fromkeys((*findings[-_CLOSING_LINES:], *closing)):
+        if _DIGIT.regex.search(line):
+            yield from _named(_shape(line), _of_line(line[:MESSAGE_LIMIT]))
+
+
+def _is_chatter(line: str) -> bool:
+    return wording.is_debug_output(line) and not wording.alarm(line)
 
 
 def _named(subject: str, measures: Iterator[Measure]) -> Iterator[Measure]:
@@ -94,7 +112,9 @@ def _named(subject: str, measures: Iterator[Measure]) -> Iterator[Measure]:
 
 
 def _shape(line: str) -> str:
-    return "".join(c for c in line[:MESSAGE_LIMIT] if c.isalpha() and c != "s")
+    """What is left of a line without its numbers, and whether or not its nouns are plural."""
+    words = quantities.without_numbers(line[:MESSAGE_LIMIT])
+    return "".join(filter(str.isalpha, words)).replace("s", "")
 
 
 def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
@@ -110,17 +130,21 @@ def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
             return
     for line, following in pairwise(below):
         if _LABELLED_LIMIT.regex.match(line):
-            yield from _of_line(f"limit {line} {following}", may_be_input=False)
-    own = reporting.own_lines(lines, error)
-    may_be_input = error.evidence != "diagnostic"
-    yield from _of_line(error.message, may_be_input)
-    for index in own[1:]:
-        if not lines[index].removeprefix("E ").lstrip().startswith(("+", "-", "?")):
-            line = lines[index][:MESSAGE_LIMIT]
-            yield from _named(_shape(line), _of_line(line, may_be_input=False))
+            yield from _of_line(f"limit {line} {following}")
+    if left := _LEFT_OVER.regex.search("\n".join(below)):
+        yield Measure("left over", "count", int(left["length"] or left["more"] or 1))
+    yield from _of_line(error.message)
+    if error.evidence != "diagnostic":
+        yield from _positions(error)
+    details = [lines[index][:MESSAGE_LIMIT] for index in reporting.own_lines(lines, error)[1:]]
+    details = [line for line in details if not line.removeprefix("E ").lstrip().startswith(_SIGNS)]
+    for line in details:
+        yield from _named(_shape(line), _of_line(line))
+    if any(line.endswith(" than:") for line in details):  # One sentence, a value to a line.
+        yield from _named("details", _of_line(" ".join(map(str.strip, details))))
 
 
-def _of_line(line: str, may_be_input: bool) -> Iterator[Measure]:
+def _of_line(line: str) -> Iterator[Measure]:
     if pair := quantities.value_and_limit(line):
         one, other = pair
         is_count = one.is_whole and other.is_whole and _COUNTED.regex.search(line)
@@ -132,22 +156,37 @@ def _of_line(line: str, may_be_input: bool) -> Iterator[Measure]:
         distance = -quantity.value if higher_is_better else abs(quantity.value)
         yield Measure("size", "count" if is_count else "size", distance)
     yield from _counts(line)
-    for found in _INPUT_POSITION.regex.finditer(line):
-        if not found["line"]:
-            if may_be_input or found["in_file"]:
-                yield Measure(found["what"] or "", "count", -int(found["at"] or found["in_file"]))
-        elif may_be_input and not _ABOUT_SOURCE.regex.search(line):
-            yield Measure("line", "line", -int(found["line"]))
+    for found in _DATA_FILE_LINE.regex.finditer(line):
+        yield Measure("line of data", "count", -int(found[1]))
 
 
-def _how_far_it_got(lines: list[str]) -> Iterator[Measure]:
-    """The first number in the last thing that a stopped program said: `imported 4000 rows`."""
-    said = (line[:MESSAGE_LIMIT] for line in reversed(lines[-_CLOSING_LINES:]))
-    for line in said:
-        if line and not (wording.is_debug_output(line) or "timed out" in line):
-            if reached := _WHOLE_NUMBER.regex.search(normalise(line, [])):
-                yield Measure(short_digest(_shape(line)), "size", -int(reached[0]))
-            return
+def _positions(error: Error) -> Iterator[Measure]:
+    """How far into its input the program got, by the error's own words."""
+    for found in _INPUT_POSITION.regex.finditer(error.message):
+        yield Measure(found["what"].lower(), "count", -int(found["at"]))
+    if (line := _LINE.regex.search(error.message)) and not _ABOUT_SOURCE.regex.search(
+        error.message
+    ):
+        # A crash has a stack to say where it is in the source.
+        if error.evidence == "crash" and error.files:
+            yield Measure("line", "count", -int(line[1]))
+        elif "pars" not in error.message.lower():
+            yield Measure("line", "line", -int(line[1]))
+
+
+def _how_far_it_got(lines: list[str], main: Error, is_whole: bool) -> Iterator[Measure]:
+    """By the steps that it says it has done: `imported 4000 rows`, or `[ok] database`."""
+    is_stopped = "time-out" in main.rules
+    closing = [line[:MESSAGE_LIMIT] for line in lines[-_STEP_LINES:] if not _is_chatter(line)]
+    steps = [
+        line for line in closing if _STEP_DONE.regex.match(line) or wording.stamp(line) == "passed"
+    ]
+    if is_whole and len(lines) <= _STEP_LINES:
+        yield Measure("steps", "count", -len(steps))
+    said = [line for line in closing if line and "timed out" not in line] if is_stopped else steps
+    if said and (reached := _WHOLE_NUMBER.regex.search(normalise(said[-1], []))):
+        # How much gets done in a fixed time varies from run to run.
+        yield Measure(_shape(said[-1]), "size" if is_stopped else "count", -int(reached[0]))
 
 
 def _counts(line: str) -> Iterator[Measure]:

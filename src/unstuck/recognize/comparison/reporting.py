@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from unstuck.recognize.errors import wording
-from unstuck.recognize.errors.completion import DETAIL_LINES, is_vague
+from unstuck.recognize.errors.completion import DETAIL_LINES
 from unstuck.recognize.errors.report import Error, Report
 from unstuck.recognize.errors.rules import Pattern
 
@@ -23,6 +23,7 @@ _ADVICE = Pattern(
 )
 _FIGURE = Pattern(r"[\w -]{1,30}[:=] *[\d.]+ ?[a-z%]{0,7}$")
 _PASSED_TEST = Pattern(r"\s*(?:ok \d|[✓✔√])")
+_RAISED = Pattern(r"\s*[\w.]*(?<!Assertion)(?:Error|Exception): ")
 _HEADER = Pattern(r"(?:< )?[\w-]+: |[*<>{}] ")
 _DIFF_LINE = Pattern(r"(?:E(?= ))?\s*(?P<sign>[-+<>])(?![-+<>]{2})(?P<text>.*)")
 _DIFF_CUE = Pattern(r"(?m)^(?:E(?= ))?\s*(?:\+(?![-+])|@@ |--- |\d+(?:,\d+)?[acd]\d)|^E +- ")
@@ -52,8 +53,8 @@ def reporting_lines(lines: list[str], report: Report) -> Iterator[tuple[str, boo
     """Each line that reports the failure, and whether it is surely a finding.
 
     A runner's tests and a compiler's errors speak for themselves. Beside any other error, so does
-    each line that looks like a finding. The plain line below it may; so may every plain line, if
-    the error names nothing.
+    each line that looks like a finding. An exception that a failing test logged may, and the plain
+    line below a crash. Any other error may be a wrapper, so beside it every plain line may.
     """
     errors = report.errors[:ERRORS_READ]
     messages = {error.line - 1: error.message for error in errors if not is_assertion(error)}
@@ -61,7 +62,7 @@ def reporting_lines(lines: list[str], report: Report) -> Iterator[tuple[str, boo
     details = {i for error in errors if not is_assertion(error) for i in own_lines(lines, error)}
     main = errors[0]
     is_complete = main.evidence in ("test", "diagnostic") or report.partial
-    says_little = main.evidence == "hint" or (main.evidence != "crash" and is_vague(main.message))
+    may_be_wrapper = main.evidence != "crash"
     values = (own - details).union(index for index, _, _ in diff_lines(lines))
     if "server error" in main.rules:  # A response's headers hold dates and ids.
         values.update(index for index in _examined(lines) if _is_header(lines[index]))
@@ -73,12 +74,15 @@ def reporting_lines(lines: list[str], report: Report) -> Iterator[tuple[str, boo
             continue
         elif index in details:
             yield line, True
-        elif _is_beside_the_point(line) or (wording.is_aside(line) and not says_little):
+        elif _is_beside_the_point(line) or (wording.is_aside(line) and main.evidence != "hint"):
             continue
         elif wording.alarm(line) or _FINDING.regex.match(line):
             yield line, True
-        elif (says_little or index == main.line) and not wording.is_narration(line):
+        elif (may_be_wrapper or index == main.line) and not wording.is_narration(line):
             yield line, False
+    if main.evidence == "test":
+        raised = (i for i in _examined(lines) if i not in own and _RAISED.regex.match(lines[i]))
+        yield from ((lines[index], False) for index in raised)
 
 
 def _is_beside_the_point(line: str) -> bool:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from unstuck.recognize.comparison.measures import Measure, read_measures
+from unstuck.recognize.comparison.reporting import reporting_lines
 from unstuck.recognize.comparison.statements import read_statements
 from unstuck.recognize.comparison.tokens import Digests, short_digest
 from unstuck.recognize.comparison.words import Words, read_words
@@ -31,13 +32,15 @@ def take_snapshot(text: str, report: Report, command: str, *, filtered: bool) ->
         return Snapshot()
     lines = examine(text)[0]
     command = command[-_COMMAND_LIMIT:]
-    words = read_words(lines, report)._replace(
+    reported = list(reporting_lines(lines, report))
+    words = read_words(lines, report, reported)._replace(
         command=short_digest(command),
         is_whole=not report.partial and (not filtered or _fits(command, len(lines))),
     )
+    findings = [line for line, is_finding in reported if is_finding]
     return Snapshot(
         words,
-        read_measures(lines, report, words.is_whole),
+        read_measures(lines, report, findings, words.command, words.is_whole),
         read_statements(lines, report.errors),
         _ends_on_crash(lines, report.errors[0]),
     )

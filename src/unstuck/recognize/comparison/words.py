@@ -49,11 +49,12 @@ class Words(NamedTuple):
         return short_digest(f"{self.total} {words}")
 
 
-def read_words(lines: list[str], report: Report) -> Words:
+def read_words(lines: list[str], report: Report, reported: list[tuple[str, bool]]) -> Words:
+    """`reported` are the output's `reporting_lines`."""
     findings: list[str] = []
     others: list[str] = []
     is_value = False
-    for line, is_finding in reporting.reporting_lines(lines, report):
+    for line, is_finding in reported:
         if not is_value:
             (findings if is_finding else others).append(line)
         is_value = line.endswith(":") and bool(_WRONG_VALUE.regex.match(line.strip()))
@@ -74,8 +75,10 @@ def first_word(text: str) -> str:
     return _words(text).partition(" ")[0]
 
 
-def lost_a_finding(before: Words, after: Words) -> bool:
+def lost_a_finding(before: Words, after: Words, labels: set[str]) -> bool:
     if before.command == after.command:
+        if after.is_whole and _lost_from_a_list(_others(before, labels), after.others):
+            return True
         # Under `| tail`, new lines push findings out of view, and the length stays.
         return after.total < before.total and (after.is_whole or after.length < before.length)
     # A flag may hide a kind of line, but not one of several that are alike.
@@ -93,7 +96,7 @@ def has_other_words(before: Words, after: Words, written: set[str], labels: set[
     """
     if before.diff and after.diff and members(before.diff).isdisjoint(members(after.diff)):
         return True
-    old, new = (_lines(words, labels) for words in (before, after))
+    old, new = ([*words.findings, *_others(words, labels)] for words in (before, after))
     lost = _missing(old, new)
     echoed = members(*old) | written
     gained = [line for line in _missing(new, old) if not members(line) <= echoed]
@@ -112,9 +115,17 @@ def _missing(lines: Sequence[Digests], others: Sequence[Digests]) -> list[Digest
     return [line for line in lines if not is_said(members(line))]
 
 
-def _lines(words: Words, labels: set[str]) -> list[Digests]:
-    others = (line for line in words.others if line.partition(" ")[0] not in labels)
-    return [*words.findings, *others]
+def _others(words: Words, labels: set[str]) -> list[Digests]:
+    return [line for line in words.others if line.partition(" ")[0] not in labels]
+
+
+def _lost_from_a_list(before: Sequence[Digests], after: Sequence[Digests]) -> bool:
+    """A plain line is a finding if it stood among others of its kind. One alone may be a print."""
+    lost = _missing(before, after)
+    kept = [line for line in before if line not in lost]
+    return any(
+        _are_alike(line, other) or " " not in line + other for line in lost for other in kept
+    )
 
 
 def _are_alike(one: Digests, other: Digests) -> bool:

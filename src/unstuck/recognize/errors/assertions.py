@@ -39,9 +39,9 @@ _COMPARISONS = [
             r"(?:but was|got|found|received|actual|saw|have)\b:? ?(?P<actual>.*)",
         ),
         (
-            "xpect|want",
+            "xpect|want|should be",
             r"(?>(?P<words>.*?)(?:\b[Gg]ot\b:?| =| returned| was| is)) ?(?P<actual>.*?)[,;]? "
-            r"\(?(?:but )?(?:want(?:ed)?|expected)\b:? ?(?P<expected>.*)",
+            r"\(?(?:but )?(?:want(?:ed)?|expected|should be)\b:? ?(?P<expected>.*)",
         ),
         ("= ", r"(?:\w+ differ: )?(?P<left>.+?) (?:!==?|==) (?P<right>.+?)(?: : .*)?$"),
         (" not ", r"(?P<left>.+?) (?:is not|not \w+ than(?: or equal to)?) (?P<right>.+)"),
@@ -55,6 +55,9 @@ _LABELLED = Pattern(
     r"(?: [a-z]+){0,3} *: +(?P<value>.*[^,])"
 )
 _GOT_A_VALUE = Pattern(r"\bgot[:= ]+(?:[-$]?\d|[\[{]|['\"](?:\w+ )*[\w.-]+['\"])")
+_IS_A_NUMBER = Pattern(
+    r"\b(?:is|was|returned) -?[\d.]+[,;]? \(?(?:but )?(?:want|expected|should be)"
+)
 _UNEQUAL = Pattern(r"\s*(?P<actual>\S+) !== (?P<expected>\S+)$")
 _COMPUTED = Pattern(r"E?\s+\+ +(?:where|and) +(.+?) = ")
 _LITERAL_FIRST = Pattern(r"assert\w*!?[ (]\s*(?:-?[\d.]+|'[^']*'|\"[^\"]*\")\s*(?:,|==)")
@@ -87,8 +90,9 @@ def is_assertion(message: str) -> bool:
 
 def compares_values(message: str) -> bool:
     """A script's own check: `expected 10, got 7`. Not `expected str, got int`, a kind of error."""
-    has_both = "got" in message and ("xpect" in message or "want" in message)
-    return has_both and bool(_GOT_A_VALUE.regex.search(message))
+    if not any(map(message.__contains__, ("xpect", "want", "should be"))):
+        return False
+    return bool(_GOT_A_VALUE.regex.search(message) or _IS_A_NUMBER.regex.search(message))
 
 
 def essence(message: str, above: list[str], below: list[str]) -> Essence:

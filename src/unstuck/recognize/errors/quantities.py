@@ -33,7 +33,7 @@ _UNITS = {
 _NUMBER = Pattern(
     r"(?<![\w.#/\\-])(?<!\w:)(?P<number>-?(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,12}+)(?:\.\d{1,30}+)?+"
     r"(?:[eE][-+]?\d{1,2})?+)"
-    rf"(?: ?(?P<unit>%|(?i:{'|'.join(_UNITS)})(?=s?\b))s?)?(?!\w|[.:-]\d)"
+    rf"(?: ?(?P<unit>%|(?i:{'|'.join(_UNITS)})(?=s?\b))s?)?[Lf]?(?!\w|[.:-]\d)"
 )
 _POSITION = Pattern(r"(?i)\b(?:line|col|column|row|record|case|step|at|code|status|version)\W*$")
 _LIMIT = Pattern(
@@ -59,7 +59,8 @@ COUNT = Pattern(
     rf"(?i){_BEFORE_COUNT}(?<![\w]:)(?![45]\d\d (?![a-z]++(?<=s)|of |fail|pass))"
     rf"(?P<count>\d{{1,9}}+){_OUT_OF}?+"
     rf" (?:(?!pass|ok\b)[a-z]++ ){{0,2}}?(?:(?P<bad>{_BAD_THINGS})|{_GOOD_THINGS})(?!:)"
-    rf"|\b(?:(?P<bad_label>{_BAD_THINGS})|{_GOOD_THINGS})(?<=[sdg])(?: [a-z]++s)? ?[:=] *+"
+    rf"|\b(?:(?P<bad_label>{_BAD_THINGS})|{_GOOD_THINGS})(?<=[sdg])(?: [a-z]++s)?"
+    rf"(?: ?[:=] *+| (?=\d++{_OUT_OF}))"
     rf"(?P<labelled>\d{{1,9}}+)(?=$|[,;)]|{_OUT_OF}| +[a-z]++[:=])"
 )
 """`3 of 10 cases failed`, `7 passed` or `mismatches: 3`."""
@@ -68,7 +69,8 @@ _SIZE = Pattern(
     r"(?i)\b(?:(?P<higher>coverage|accuracy|score|recall|precision|throughput"
     r"|too (?:low|few|small))"
     r"|too (?:slow|long|large|big|high|many|much)|(?:max\w*|mean|worst|abs\w*|rel\w*) err\w*"
-    r"|difference|deviation|residual|loss|rmse|drift|latency|leaked|definitely lost)\b"
+    r"|difference|deviation|residual|loss|rmse|drift|latency|leaked|definitely lost"
+    r"|(?:overflow|exceed)\w* by|(?:err|error|diff|delta|distance|gap)(?= ?[=:] ?\d+[.e]-?\d))\b"
 )
 
 
@@ -123,6 +125,10 @@ def without_measure(text: str) -> str:
     if value is None or value.is_whole:
         return text
     return f"{text[: value.start]}<n>{text[value.end :]}"
+
+
+def without_numbers(text: str) -> str:
+    return _NUMBER.regex.sub("", text)
 
 
 def without_count(match: re.Match[str]) -> str:
