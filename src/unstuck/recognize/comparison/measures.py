@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
+from string import digits
 from typing import Literal, NamedTuple
 
 from unstuck.recognize.comparison import reporting
+from unstuck.recognize.comparison.reporting import Reading
 from unstuck.recognize.comparison.tokens import short_digest
 from unstuck.recognize.errors import quantities, wording
 from unstuck.recognize.errors.normalise import MESSAGE_LIMIT, normalise
-from unstuck.recognize.errors.report import Error, Report
+from unstuck.recognize.errors.report import Error
 from unstuck.recognize.errors.rules import Pattern
 
 _MEASURES_KEPT = 20
@@ -44,10 +47,9 @@ _LINE = Pattern(r"(?i)\b(?:line|position|char)[ :=#]{1,3}(\d{1,12})\b")
 _ABOUT_SOURCE = Pattern(r"(?i:syntax)|\w\.(?!csv|tsv|jsonl|log|dat|txt)[a-z]{1,4}\b")
 _STEP_DONE = Pattern(
     r"(?i)\s*[✓✔√]|\W{0,3}(?:ok|pass(?:ed)?|processed|imported|parsed|migrated|applied|converted"
-    r"|inserted|handled|completed|finished step)\b"
+    r"|inserted|handled|completed|finished step)\b|.*\.\.\. ?(?:ok|passed)$"
 )
 _WHOLE_NUMBER = Pattern(r"\b\d{1,9}\b")
-_DIGIT = Pattern(r"\d")
 _SIGNS = ("+", "-", "?")
 
 Scale = Literal["count", "size", "approximate", "line"]
@@ -75,36 +77,34 @@ class Measure(NamedTuple):
         return self.scale == "count" or gain >= enough
 
 
-def read_measures(
-    lines: list[str], report: Report, findings: list[str], command: str, is_whole: bool
-) -> tuple[Measure, ...]:
-    """`findings` are the lines that surely report the failure."""
+def read_measures(reading: Reading) -> tuple[Measure, ...]:
     found: dict[str, Measure] = {}
-    for measure in _measures(lines, report, findings, command, is_whole):
+    for measure in _measures(reading):
         if len(found) < _MEASURES_KEPT and abs(measure.distance) + abs(measure.value) < _LARGEST:
             found.setdefault(measure.name, measure)
     return tuple(found.values())
 
 
-def _measures(
-    lines: list[str], report: Report, findings: list[str], command: str, is_whole: bool
-) -> Iterator[Measure]:
+def _measures(reading: Reading) -> Iterator[Measure]:
+    lines, report = reading.lines, reading.report
     for error in report.errors[: reporting.ERRORS_READ]:
         if error.line:
             yield from _named(error.fingerprint, _of_error(lines, error))
     main = report.errors[0]
-    yield from _named(main.fingerprint, _of_diff(lines, main, is_whole))
+    yield from _named(main.fingerprint, _of_diff(reading))
     if main.evidence in ("test", "diagnostic"):
         return  # A runner's own counts change with its flags, and the problems speak for them.
-    yield from _named(command, _how_far_it_got(lines, main, is_whole))
-    closing = (line for line in lines[-_CLOSING_LINES:] if not _is_chatter(line))
-    for line in dict.fromkeys((*findings[-_CLOSING_LINES:], *closing)):
-        if _DIGIT.regex.search(line):
+    yield from _named(reading.command, _how_far_it_got(reading))
+    findings = [line for line, is_finding in reading.reported if is_finding]
+    for line in dict.fromkeys((*findings[-_CLOSING_LINES:], *lines[-_CLOSING_LINES:])):
+        if _holds_a_measure(reporting.without_values(line[:MESSAGE_LIMIT])):
             yield from _named(_shape(line), _of_line(line[:MESSAGE_LIMIT]))
 
 
-def _is_chatter(line: str) -> bool:
-    return wording.is_debug_output(line) and not wording.alarm(line)
+@lru_cache(maxsize=256)
+def _holds_a_measure(line: str) -> bool:
+    is_chatter = wording.is_debug_output(line) and not wording.alarm(line)
+    return not is_chatter and any(_of_line(line))
 
 
 def _named(subject: str, measures: Iterator[Measure]) -> Iterator[Measure]:
@@ -120,7 +120,8 @@ def _shape(line: str) -> str:
 def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
     first = error.line - 1
     below = [line[:MESSAGE_LIMIT] for line in lines[first : first + _LINES_BELOW]]
-    for line in below:
+    text = "\n".join(below)
+    for line in below if "±" in text or "difference" in text else ():
         if near := _APPROXIMATE.regex.search(line):
             numbers = [
                 q.value for q in quantities.quantities(" ".join(filter(None, near.groups())))
@@ -129,11 +130,11 @@ def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
                 yield Measure("gap", "approximate", abs(numbers[0] - sum(numbers[1:])))
             return
     for line, following in pairwise(below):
-        if _LABELLED_LIMIT.regex.match(line):
+        if "xpected" in line and _LABELLED_LIMIT.regex.match(line):
             yield from _of_line(f"limit {line} {following}")
-    if left := _LEFT_OVER.regex.search("\n".join(below)):
+    if ("len(" in text or "Left contains" in text) and (left := _LEFT_OVER.regex.search(text)):
         yield Measure("left over", "count", int(left["length"] or left["more"] or 1))
-    yield from _of_line(error.message)
+    yield from _of_line(error.message.removeprefix(error.test))
     if error.evidence != "diagnostic":
         yield from _positions(error)
     details = [lines[index][:MESSAGE_LIMIT] for index in reporting.own_lines(lines, error)[1:]]
@@ -145,6 +146,8 @@ def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
 
 
 def _of_line(line: str) -> Iterator[Measure]:
+    if not any(map(line.__contains__, digits)):
+        return
     if pair := quantities.value_and_limit(line):
         one, other = pair
         is_count = one.is_whole and other.is_whole and _COUNTED.regex.search(line)
@@ -155,7 +158,8 @@ def _of_line(line: str) -> Iterator[Measure]:
         is_count = quantity.is_whole and _COUNTED.regex.search(line)
         distance = -quantity.value if higher_is_better else abs(quantity.value)
         yield Measure("size", "count" if is_count else "size", distance)
-    yield from _counts(line)
+    for number, (count, is_of_faults) in enumerate(quantities.counts(line)):
+        yield Measure(f"count {number}", "count", count if is_of_faults else -count)
     for found in _DATA_FILE_LINE.regex.finditer(line):
         yield Measure("line of data", "count", -int(found[1]))
 
@@ -174,30 +178,27 @@ def _positions(error: Error) -> Iterator[Measure]:
             yield Measure("line", "line", -int(line[1]))
 
 
-def _how_far_it_got(lines: list[str], main: Error, is_whole: bool) -> Iterator[Measure]:
+def _how_far_it_got(reading: Reading) -> Iterator[Measure]:
     """By the steps that it says it has done: `imported 4000 rows`, or `[ok] database`."""
-    is_stopped = "time-out" in main.rules
-    closing = [line[:MESSAGE_LIMIT] for line in lines[-_STEP_LINES:] if not _is_chatter(line)]
-    steps = [
-        line for line in closing if _STEP_DONE.regex.match(line) or wording.stamp(line) == "passed"
-    ]
-    if is_whole and len(lines) <= _STEP_LINES:
-        yield Measure("steps", "count", -len(steps))
-    said = [line for line in closing if line and "timed out" not in line] if is_stopped else steps
+    closing = reading.lines[-_STEP_LINES:]
+    said = list(filter(_STEP_DONE.regex.match, closing))
+    if reading.is_whole and len(reading.lines) <= _STEP_LINES:
+        yield Measure("steps", "count", -len(said))
+    if is_stopped := "time-out" in reading.report.errors[0].rules:
+        own = (line for line in closing if line and "timed out" not in line)
+        said = [line for line in own if not wording.is_debug_output(line)]
     if said and (reached := _WHOLE_NUMBER.regex.search(normalise(said[-1], []))):
         # How much gets done in a fixed time varies from run to run.
         yield Measure(_shape(said[-1]), "size" if is_stopped else "count", -int(reached[0]))
 
 
-def _counts(line: str) -> Iterator[Measure]:
-    for number, found in enumerate(quantities.COUNT.regex.finditer(line)):
-        count = int(found["count"] or found["labelled"])
-        is_bad = found["bad"] or found["bad_label"]
-        yield Measure(f"count {number}", "count", count if is_bad else -count)
-
-
-def _of_diff(lines: list[str], main: Error, is_whole: bool) -> Iterator[Measure]:
-    diff = reporting.diff_lines(lines)
+def _of_diff(reading: Reading) -> Iterator[Measure]:
+    lines, main, diff, is_whole = (
+        reading.lines,
+        reading.report.errors[0],
+        reading.diff,
+        reading.is_whole,
+    )
     # In a cut output, a diff is whole only between the error above it and the output's end.
     if not diff or not (is_whole or (main.line <= diff[0][0] and diff[-1][0] < len(lines) - 1)):
         return

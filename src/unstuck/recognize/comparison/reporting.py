@@ -1,6 +1,8 @@
 """Which lines of an output report the failure, as against echo, logging and advice."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import DETAIL_LINES
@@ -12,7 +14,8 @@ _LINES_READ = 600
 """Of each end of an output."""
 
 _FINDING = Pattern(
-    r"\W{0,8}(?:\S{1,200}\.\w{1,10}(?:[:(]\d|: )|\d+:\d|(?i:l|line|row)\W{1,5}\d|(?i:warn|fail))"
+    r"(?! *-->)\W{0,8}(?:\S{1,200}\.\w{1,10}(?:[:(]\d|: )|\d+:\d"
+    r"|(?i:l|line|row)\W{1,5}\d|(?i:warn|fail))"
     r"|\s*(?:[-*•✖✗✘]|\d+[.)])(?: +\S+){4}|.{0,80}?\b[A-Z]{1,5}\d{2,5}\b"
 )
 _ADVICE = Pattern(
@@ -24,10 +27,29 @@ _ADVICE = Pattern(
 _FIGURE = Pattern(r"[\w -]{1,30}[:=] *[\d.]+ ?[a-z%]{0,7}$")
 _PASSED_TEST = Pattern(r"\s*(?:ok \d|[✓✔√])")
 _RAISED = Pattern(r"\s*[\w.]*(?<!Assertion)(?:Error|Exception): ")
+_BANNER = Pattern(r"([-=_*#])\1{3,} .* \1{3}")
 _HEADER = Pattern(r"(?:< )?[\w-]+: |[*<>{}] ")
 _DIFF_LINE = Pattern(r"(?:E(?= ))?\s*(?P<sign>[-+<>])(?![-+<>]{2})(?P<text>.*)")
-_DIFF_CUE = Pattern(r"(?m)^(?:E(?= ))?\s*(?:\+(?![-+])|@@ |--- |\d+(?:,\d+)?[acd]\d)|^E +- ")
+_DIFF_CUE = Pattern(r"(?:E(?= ))?\s*+(?:\+(?![-+])|@@ |--- |\d+(?:,\d+)?[acd]\d)|E +- ")
 _DIFF_LEGEND = Pattern(r"(?i)\s*(?:expected|received|actual)\b")
+_ONES = str.maketrans("23456789", "11111111")
+
+Diff = list[tuple[int, str, str]]
+"""The index, sign and text of each line that a diff in an output adds or takes away."""
+
+
+class Reading(NamedTuple):
+    """An output, and the parts of it that report its failure."""
+
+    lines: list[str]
+    report: Report
+    diff: Diff
+    reported: list[tuple[str, bool]]
+    """Each line that reports the failure, and whether it is surely a finding."""
+    command: str
+    """A digest of the command line."""
+    is_whole: bool
+    """Neither a pipe nor a client has cut the output."""
 
 
 def own_lines(lines: list[str], error: Error) -> list[int]:
@@ -49,40 +71,53 @@ def own_lines(lines: list[str], error: Error) -> list[int]:
     return own
 
 
-def reporting_lines(lines: list[str], report: Report) -> Iterator[tuple[str, bool]]:
+def reporting_lines(lines: list[str], report: Report, diff: Diff) -> Iterator[tuple[str, bool]]:
     """Each line that reports the failure, and whether it is surely a finding.
 
     A runner's tests and a compiler's errors speak for themselves. Beside any other error, so does
     each line that looks like a finding. An exception that a failing test logged may, and the plain
     line below a crash. Any other error may be a wrapper, so beside it every plain line may.
     """
-    errors = report.errors[:ERRORS_READ]
+    errors, main = report.errors[:ERRORS_READ], report.errors[0]
     messages = {error.line - 1: error.message for error in errors if not is_assertion(error)}
-    own = {index for error in errors for index in own_lines(lines, error)}
-    details = {i for error in errors if not is_assertion(error) for i in own_lines(lines, error)}
-    main = errors[0]
+    own = {index: error for error in errors for index in own_lines(lines, error)}
+    details = {index for index, error in own.items() if not is_assertion(error)}
     is_complete = main.evidence in ("test", "diagnostic") or report.partial
-    may_be_wrapper = main.evidence != "crash"
-    values = (own - details).union(index for index, _, _ in diff_lines(lines))
+    values = (own.keys() - details).union(index for index, _, _ in diff)
     if "server error" in main.rules:  # A response's headers hold dates and ids.
         values.update(index for index in _examined(lines) if _is_header(lines[index]))
     for index in sorted(details) if is_complete else _examined(lines):
         line = lines[index]
         if index in messages:
             yield messages[index], True
-        elif index in values or not _says_something(lines, index):
-            continue
-        elif index in details:
-            yield line, True
-        elif _is_beside_the_point(line) or (wording.is_aside(line) and main.evidence != "hint"):
-            continue
-        elif wording.alarm(line) or _FINDING.regex.match(line):
-            yield line, True
-        elif (may_be_wrapper or index == main.line) and not wording.is_narration(line):
-            yield line, False
+        elif index not in values:
+            kind = (
+                "finding"
+                if index in details
+                else _kind(without_values(line), main.evidence == "hint")
+            )
+            may_report = kind == "plain" and (main.evidence != "crash" or index == main.line)
+            if (kind == "finding" or may_report) and _says_something(lines, index):
+                yield line, kind == "finding"
     if main.evidence == "test":
-        raised = (i for i in _examined(lines) if i not in own and _RAISED.regex.match(lines[i]))
-        yield from ((lines[index], False) for index in raised)
+        raised = (i for i in _examined(lines) if "Error: " in lines[i] or "Exception: " in lines[i])
+        yield from (
+            (lines[i], False) for i in raised if i not in own and _RAISED.regex.match(lines[i])
+        )
+
+
+def without_values(line: str) -> str:
+    """A log repeats a few lines with other numbers, and each of those is worth judging once."""
+    return line.translate(_ONES)
+
+
+@lru_cache(maxsize=256)
+def _kind(line: str, warnings_count: bool) -> Literal["finding", "plain", ""]:
+    if not line or _is_beside_the_point(line) or (wording.is_aside(line) and not warnings_count):
+        return ""
+    if wording.alarm(line) or _FINDING.regex.match(line):
+        return "finding"
+    return "" if wording.is_narration(line) or _BANNER.regex.match(line) else "plain"
 
 
 def _is_beside_the_point(line: str) -> bool:
@@ -102,10 +137,10 @@ def is_assertion(error: Error) -> bool:
     return "assertion" in error.rules
 
 
-def diff_lines(lines: list[str]) -> list[tuple[int, str, str]]:
-    """The index, sign and text of each line that a diff in the output adds or takes away."""
+def diff_lines(lines: list[str]) -> Diff:
     examined = _examined(lines)
-    if not _DIFF_CUE.regex.search("\n".join(lines[index] for index in examined)):
+    starts = (lines[index] for index in examined)
+    if not any(map(_DIFF_CUE.regex.match, starts)):
         return []
     found = [(i, match) for i in examined if (match := _DIFF_LINE.regex.match(lines[i]))]
     is_unified = any(match["sign"] in "-+" for _, match in found)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from unstuck.recognize.comparison.measures import Measure, read_measures
-from unstuck.recognize.comparison.reporting import reporting_lines
+from unstuck.recognize.comparison.reporting import Reading, diff_lines, reporting_lines
 from unstuck.recognize.comparison.statements import read_statements
 from unstuck.recognize.comparison.tokens import Digests, short_digest
 from unstuck.recognize.comparison.words import Words, read_words
@@ -32,15 +32,13 @@ def take_snapshot(text: str, report: Report, command: str, *, filtered: bool) ->
         return Snapshot()
     lines = examine(text)[0]
     command = command[-_COMMAND_LIMIT:]
-    reported = list(reporting_lines(lines, report))
-    words = read_words(lines, report, reported)._replace(
-        command=short_digest(command),
-        is_whole=not report.partial and (not filtered or _fits(command, len(lines))),
-    )
-    findings = [line for line, is_finding in reported if is_finding]
+    is_whole = not report.partial and (not filtered or _fits(command, len(lines)))
+    diff = diff_lines(lines)
+    reported = list(reporting_lines(lines, report, diff))
+    reading = Reading(lines, report, diff, reported, short_digest(command), is_whole)
     return Snapshot(
-        words,
-        read_measures(lines, report, findings, words.command, words.is_whole),
+        read_words(reading),
+        read_measures(reading),
         read_statements(lines, report.errors),
         _ends_on_crash(lines, report.errors[0]),
     )

@@ -1,13 +1,15 @@
 """The words in which an output reports its failure, and whether two runs differ in them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from unstuck.recognize.comparison import reporting
+from unstuck.recognize.comparison.reporting import Reading
 from unstuck.recognize.comparison.tokens import Digests, digests_of, members, short_digest
 from unstuck.recognize.errors import assertions
 from unstuck.recognize.errors.normalise import MESSAGE_LIMIT, normalise
-from unstuck.recognize.errors.report import Error, Report
+from unstuck.recognize.errors.report import Error
 from unstuck.recognize.errors.rules import Pattern
 
 _LINES_KEPT = 40
@@ -49,25 +51,26 @@ class Words(NamedTuple):
         return short_digest(f"{self.total} {words}")
 
 
-def read_words(lines: list[str], report: Report, reported: list[tuple[str, bool]]) -> Words:
-    """`reported` are the output's `reporting_lines`."""
+def read_words(reading: Reading) -> Words:
+    lines, report = reading.lines, reading.report
     findings: list[str] = []
     others: list[str] = []
     is_value = False
-    for line, is_finding in reported:
+    for line, is_finding in reading.reported:
         if not is_value:
             (findings if is_finding else others).append(line)
         is_value = line.endswith(":") and bool(_WRONG_VALUE.regex.match(line.strip()))
     errors = report.errors[: reporting.ERRORS_READ]
     findings += (_expectation(lines, error) for error in errors if reporting.is_assertion(error))
-    marked = reporting.diff_lines(lines)[:_LINES_KEPT]
-    diff = (sign + normalise(text, []) for _, sign, text in marked)
+    diff = (sign + normalise(text, []) for _, sign, text in reading.diff[:_LINES_KEPT])
     return Words(
         _digested(findings),
         _digested(others),
         "" if report.partial else digests_of(diff, _LINES_KEPT),
         total=len(findings),
         length=len(lines),
+        command=reading.command,
+        is_whole=reading.is_whole,
     )
 
 
@@ -150,6 +153,7 @@ def _digested(lines: list[str]) -> tuple[Digests, ...]:
     return tuple(dict.fromkeys(filter(None, map(_words, kept))))
 
 
+@lru_cache(maxsize=256)
 def _words(line: str) -> Digests:
     text = _WRONG_VALUE.regex.sub(" ", normalise(line, []))
     tokens = _TOKEN.regex.findall(text.lower())

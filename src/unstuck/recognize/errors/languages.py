@@ -14,11 +14,12 @@ def _list(text: str) -> tuple[str, ...]:
 def _label(name: str, words: str) -> Rewrite:
     spellings = _list(words)
     source = rf"(?<![^\s\[:])(?i:{'|'.join(spellings)})(?: ?: ?|(?= [A-Z]+\d+ ?:))"
-    cues = tuple(spell(word) for word in spellings for spell in (str, str.capitalize, str.upper))
+    # The English `error` holds the Portuguese `erro`, and must not set off a search.
+    cues = tuple(word + end for word in spellings for end in (": " if word in name else ("",)))
     return Rewrite(f"{name} label", source, lambda m: f"{name}: " if ":" in m[0] else name, cues)
 
 
-TRANSLATIONS = (
+_TRANSLATIONS = (
     Rewrite("wide colon", "\N{FULLWIDTH COLON} ?", ": ", ("\N{FULLWIDTH COLON}",)),
     Rewrite("space before a colon", "[\xa0\u202f]:", ":", ("\xa0:", "\u202f:")),
     _label(
@@ -53,15 +54,24 @@ TRANSLATIONS = (
     ),
 )
 
-LINE_WORDS = "|".join(
-    _list(
-        """
-        zeile | spalte | zeichen | ligne | colonne | línea | linea | columna | linha | coluna | riga
-        regel | wiersz | linia | строк[аеи] | столбец | 行目? | 列 | 줄
-        """
-    )
+
+def with_english_labels(text: str) -> str:
+    # A label has a colon behind it, and most lines of most outputs have none.
+    labelled = "\n".join(line for line in text.split("\n") if ":" in line or not line.isascii())
+    lower = f"\n{labelled.lower()}"
+    for rewrite in _TRANSLATIONS:
+        if any(map(lower.__contains__, rewrite.holds)):
+            text = rewrite.regex.sub(rewrite.to, text)
+    return text
+
+
+LINE_WORDS = _list(
+    """
+    zeile | spalte | zeichen | ligne | colonne | línea | linea | columna | linha | coluna | riga
+    regel | wiersz | linia | строка | строке | строки | столбец | 行 | 列 | 줄
+    """
 )
-"""The words for a line or a column, as alternatives in a pattern."""
+"""The words for a line or a column."""
 
 ALARM_PHRASES = _list(
     """

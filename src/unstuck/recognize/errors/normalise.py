@@ -136,11 +136,17 @@ NUMBER_REWRITES = (
         (*_NUMBER_AFTER_COLON, *(digit + after for digit in _DIGITS for after in "):")),
     ),
     Rewrite(
-        "position in short or in another language",
-        rf"(?i)\b(?:l|ln|p|c|{LINE_WORDS})(?: ?: ?| )\d++|第? ?\d++ ?(?:行目?|列)|(?<= )@ ?\d++\b"
-        r"|^\d{1,2}(?=: )|^\d++(?= \|)|[\[<]\d++:\d++[\]>]|\bL\d++[:,]?C\d++\b|#L\d++(?:-L?\d++)?"
-        r"|\b(?:line|row)[ _]?(?:no|nr|num|number)\W{1,3}\d++",
+        "position in short",
+        r"\b(?:[LlPpCc]|[Ll]n)(?: ?: ?| )\d++|(?<= )@ ?\d++\b|^\d{1,2}(?=: )|^\d++(?= \|)"
+        r"|[\[<]\d++:\d++[\]>]|\bL\d++[:,]?C\d++\b|#L\d++(?:-L?\d++)?"
+        r"|\b(?:[Ll]ine|[Rr]ow)[ _]?(?:no|nr|num|number)\W{1,3}\d++",
         "",
+    ),
+    Rewrite(
+        "position in another language",
+        rf"(?i)\b(?:{'|'.join(LINE_WORDS)})(?: ?: ?| )\d++|第? ?\d++ ?(?:行目?|列)",
+        "",
+        tuple(word[1:] or word for word in LINE_WORDS),
     ),
     Rewrite(
         "position",
@@ -150,12 +156,8 @@ NUMBER_REWRITES = (
         "",
         ("ine", "col", "Col", "char", "pos", "offset", "row", "byte"),
     ),
-    Rewrite(
-        "measure",
-        r"(?s).+",
-        lambda whole: quantities.without_measure(whole[0]),
-    ),
-    Rewrite("count", quantities.COUNT.source, quantities.without_count),
+    Rewrite("measure", r"(?s).+", lambda whole: quantities.without_measure(whole[0])),
+    Rewrite("count", r"(?s).+", lambda whole: quantities.without_counts(whole[0])),
     # Eight digits from 0x8 or 0xC up are a Windows error code.
     Rewrite("address", r"\b0x(?![8cC][0-9a-fA-F]{7}\b)[0-9a-fA-F]{5,}", "<address>", ("0x",)),
     Rewrite("object id", r"(?<=[\w;])@[0-9a-f]{5,8}\b", "@<id>", ("@",)),

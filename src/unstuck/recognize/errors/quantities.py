@@ -55,7 +55,9 @@ _OUT_OF = r"(?: ?/ ?\d++| (?:out )?of \d++)"
 _BEFORE_COUNT = (
     r"(?:^|[^\w\s.#/-] *+|\b(?:\w+ed|found|with|ha[sdv]e?|got|[aw]e?re|only|and|but|to|still) )"
 )
-COUNT = Pattern(
+_MAY_COUNT = Pattern(r"(?<![\w.])\d++(?: [a-z]| ?/)|[sdgSDG] ?[:=] *\d")
+"""Spares most hooks the compiling of the next pattern."""
+_COUNT = Pattern(
     rf"(?i){_BEFORE_COUNT}(?<![\w]:)(?![45]\d\d (?![a-z]++(?<=s)|of |fail|pass))"
     rf"(?P<count>\d{{1,9}}+){_OUT_OF}?+"
     rf" (?:(?!pass|ok\b)[a-z]++ ){{0,2}}?(?:(?P<bad>{_BAD_THINGS})|{_GOOD_THINGS})(?!:)"
@@ -131,8 +133,16 @@ def without_numbers(text: str) -> str:
     return _NUMBER.regex.sub("", text)
 
 
-def without_count(match: re.Match[str]) -> str:
-    return match[0].replace(match["count"] or match["labelled"], "<n>", 1)
+def counts(text: str) -> list[tuple[int, bool]]:
+    """Each count of things, and whether those are faults."""
+    found = _COUNT.regex.finditer(text) if _MAY_COUNT.regex.search(text) else ()
+    return [(int(m["count"] or m["labelled"]), bool(m["bad"] or m["bad_label"])) for m in found]
+
+
+def without_counts(text: str) -> str:
+    if not _MAY_COUNT.regex.search(text):
+        return text
+    return _COUNT.regex.sub(lambda m: m[0].replace(m["count"] or m["labelled"], "<n>", 1), text)
 
 
 def _quantity(match: re.Match[str]) -> Quantity:

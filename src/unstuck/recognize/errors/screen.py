@@ -1,5 +1,7 @@
 """From the bytes that a program wrote to the lines that a person would see."""
 
+from functools import lru_cache
+
 from unstuck.recognize.errors import general, languages
 from unstuck.recognize.errors.rules import Pattern
 
@@ -25,6 +27,11 @@ def examine(text: str) -> tuple[list[str], bool]:
     partial = len(text) > HEAD_LIMIT + TAIL_LIMIT
     if partial:
         text = f"{text[:HEAD_LIMIT]}\n{text[-TAIL_LIMIT:]}"
+    return _examined(text, partial)
+
+
+@lru_cache(maxsize=1)  # The verdict and the comparison each ask for the same output.
+def _examined(text: str, partial: bool) -> tuple[list[str], bool]:
     if "\x1b" in text:
         text = _ESCAPE.regex.sub("", text)
     # A progress bar's carriage returns become line breaks, so that what it overwrote is read too.
@@ -32,8 +39,9 @@ def examine(text: str) -> tuple[list[str], bool]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     # With a line break in front, a margin's cue can stand for the start of any line.
     text = "\n" + text.removeprefix("\ufeff")
-    for rewrite in (*general.MARGINS, *languages.TRANSLATIONS):
-        text = rewrite.apply(text)
+    for margin in general.MARGINS:
+        text = margin.apply(text)
+    text = languages.with_english_labels(text)
     lines = text[1:].rstrip().split("\n")
     if len(lines) > HEAD_LINES + TAIL_LINES:
         del lines[HEAD_LINES:-TAIL_LINES]
