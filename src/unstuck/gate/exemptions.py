@@ -42,7 +42,8 @@ class Exemption(NamedTuple):
 def _is_between_git_commands(seen: Recurrence) -> bool:
     """Work goes on between pushes, and none of it is meant to cure a missing remote."""
     is_a_hooks = seen.problem.files or seen.report.summary or seen.report.admits_failure
-    return seen.check.program == "git" and not (is_a_hooks or _alters_environment(seen))
+    are_both_git = seen.check.program == seen.problem.program == "git"
+    return are_both_git and not (is_a_hooks or _alters_environment(seen))
 
 
 def _is_another_inline_script(seen: Recurrence) -> bool:
