@@ -6,21 +6,20 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from unstuck.gate.state import Conversation, keep_recent
+from unstuck.gate.state import CheckRecord, Conversation, Problem, keep_recent
 from unstuck.store.database import UNREADABLE, Database
 from unstuck.store.projects import Project
 
 _CACHED = 16
-# msgspec's own JSON turns down a lone surrogate, which a path or an error may hold.
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_TABLES = {"problems": Problem, "checks": CheckRecord}
 
 
 class Loaded(NamedTuple):
     conversation: Conversation
     row: str | None
     """What the file holds for it."""
-    fields: dict[str, Any]
-    """That row, parsed, so that the fields of a later version can be written back."""
+    later_fields: dict[str, Any]
+    """That row, parsed, if it has fields of a later version. They are written back."""
 
 
 class Conversations:
@@ -40,7 +39,7 @@ class Conversations:
                 return cached
             try:
                 fields = json.loads(row)
-                return Loaded(msgspec.convert(fields, Conversation), row, fields)
+                return Loaded(msgspec.convert(fields, Conversation), row, _if_later(fields))
             except UNREADABLE:
                 self._database.discard_row(
                     "the stored counts of one conversation",
@@ -51,11 +50,13 @@ class Conversations:
 
     def save(self, project: Project, conversation_id: str, loaded: Loaded, now: float) -> Loaded:
         """Writes the row only if it has changed."""
-        fields = loaded.fields | msgspec.to_builtins(loaded.conversation)
-        for table in ("problems", "checks"):
-            before = loaded.fields.get(table, {})
-            fields[table] = {key: before.get(key, {}) | new for key, new in fields[table].items()}
-        row = _to_json(fields)
+        fields = loaded.later_fields
+        if fields:
+            fields = fields | msgspec.to_builtins(loaded.conversation)
+            for table in _TABLES:
+                old = loaded.later_fields.get(table, {})
+                fields[table] = {key: old.get(key, {}) | new for key, new in fields[table].items()}
+        row = _to_json(fields or loaded.conversation)
         if row == (loaded.row or _empty_row()):
             return loaded
         self._database.run(
@@ -96,6 +97,19 @@ class Conversations:
         self._database.run("DELETE FROM conversations WHERE updated_at < ?", before)
 
 
+def _if_later(fields: dict[str, Any]) -> dict[str, Any]:
+    rows: list[tuple[type[msgspec.Struct], Any]] = [(Conversation, fields)]
+    rows += [(kind, row) for name, kind in _TABLES.items() for row in fields.get(name, {}).values()]
+    return fields if any(row.keys() - kind.__struct_encode_fields__ for kind, row in rows) else {}
+
+
+def _to_json(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a lone surrogate, which a path or an error may hold
+        return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
+
+
 @cache
 def _empty_row() -> str:
-    return _to_json(msgspec.to_builtins(Conversation()))
+    return _to_json(Conversation())
