@@ -98,7 +98,7 @@ class Conversations:
 
 
 def _if_later(fields: dict[str, Any]) -> dict[str, Any]:
-    rows: list[tuple[type[msgspec.Struct], Any]] = [(Conversation, fields)]
+    rows: list[tuple[Any, Any]] = [(Conversation, fields)]
     rows += [(kind, row) for name, kind in _TABLES.items() for row in fields.get(name, {}).values()]
     return fields if any(row.keys() - kind.__struct_encode_fields__ for kind, row in rows) else {}
 
