@@ -9,7 +9,7 @@ from unstuck.recognize.actions import Step
 from unstuck.recognize.comparison.snapshot import take_snapshot
 from unstuck.recognize.digests import digest
 from unstuck.recognize.errors.report import Error, Judgement
-from unstuck.recognize.literals import command_without_values
+from unstuck.recognize.literals import command_without_values, text_without_values
 from unstuck.recognize.secrets import redact
 from unstuck.recognize.shell.identity import has_inline_script, wider_identities
 from unstuck.recognize.text import one_line
@@ -74,7 +74,8 @@ def observe_unclear(
 
 
 def without_secrets(error: Error) -> Error:
-    message, test = one_line(redact(error.message), 240), one_line(redact(error.test))
+    message = one_line(text_without_values(error.message), 240)
+    test = one_line(text_without_values(error.test))
     former = tuple(one_line(redact(line), 240) for line in error.former_lines)
     return error._replace(message=message, test=test, normalised="", former_lines=former)
 

@@ -5,7 +5,7 @@ import re
 from unstuck.calls import Call, Outcome
 from unstuck.observe.observation import Search, Signature, Unblock, UserMessage
 from unstuck.recognize.intent import read_call
-from unstuck.recognize.secrets import redact
+from unstuck.recognize.literals import text_without_values
 from unstuck.recognize.text import one_line
 from unstuck.recognize.unblocking import says_something, unblock_asked_for
 
@@ -38,9 +38,11 @@ def observe_signature(text: str) -> Signature:
     if len(prefix := text[:_COMPARED].strip().lower()) >= _SHORTEST_PREFIX:
         fingerprints.append(prefix)
     error = without_secrets(read_signature(text))._replace(files=())
-    return Signature(error, tuple(fingerprints), one_line(redact(text[:_COMPARED]), _COMPARED))
+    return Signature(
+        error, tuple(fingerprints), one_line(text_without_values(text[:_COMPARED]), _COMPARED)
+    )
 
 
 def storable(text: str, limit: int) -> str:
     """Foreign words on one line, and without secrets."""
-    return one_line(redact(text[: limit * 20]), limit)
+    return one_line(text_without_values(text[: limit * 20]), limit)

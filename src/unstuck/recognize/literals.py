@@ -7,6 +7,7 @@ or a number, and none is kept beside a name such as `password`.
 import re
 
 from unstuck.recognize.secrets import REDACTED, redact
+from unstuck.recognize.text import without_escapes
 
 HIDDEN = "…"
 
@@ -24,6 +25,9 @@ _PLAIN_RUN = (
 _ODD_SIGN = r"\w(?:[!#$%^&+?]|@(?![\d^~]|latest|next))"
 _PERSONAL_NUMBER = r"\d{3,4}(?:[ -]\d{2,6}){2,}+"  # a card's or a telephone's
 _FEWEST_SECRET_CHARACTERS = 5
+_LONG_RUN = r"(?<![A-Za-z0-9])(?!(?<=_)Z)[A-Za-z0-9]{12,}+"  # `_Z` starts a mangled C++ name
+_UNSPEAKABLE = r"(?i)^[^aeiouy]+$|[^aeiouy]{5}|q[^u]|^[^aeiouys][^aeiouyhlrsw]"
+_LONGEST_ID = 16
 
 
 def names_a_secret(text: str) -> bool:
@@ -39,6 +43,12 @@ def is_plain(literal: str) -> bool:
     return not re.search(f"{_ODD_SIGN}|{_PERSONAL_NUMBER}", literal) and all(
         re.fullmatch(_PLAIN_RUN, run) if run.isascii() else run.isalpha() for run in runs
     )
+
+
+def text_without_values(text: str) -> str:
+    """An output or a sentence. Nothing marks its values, so what goes is whatever looks random."""
+    text = redact(without_escapes(text))
+    return re.sub(_LONG_RUN, lambda run: REDACTED if _looks_random(run[0]) else run[0], text)
 
 
 def code_without_values(code: str, *, beside_secret: bool = False) -> str:
@@ -90,6 +100,15 @@ def command_without_values(command: str) -> str:
         after_secret_name |= not (is_path or equals) and names_a_secret(word)
         words.append(word)
     return " ".join(words)
+
+
+def _looks_random(run: str) -> bool:
+    """Unlike `setIsOpenById`, it falls into single letters, digits and unspeakable clusters."""
+    if re.fullmatch(r"(?:0x)?[\da-fA-F]+|\d+T\d+Z?", run):
+        return len(run.removeprefix("0x")) > _LONGEST_ID and not run.isdigit()
+    parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", run)
+    odd = [part for part in parts if part.isupper() or re.search(_UNSPEAKABLE, part)]
+    return len(odd) >= 3 and (len(run) < 2.7 * len(parts) or 2 * len(odd) > len(parts))
 
 
 def _is_name_of_secret(text: str) -> bool:

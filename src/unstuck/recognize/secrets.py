@@ -146,7 +146,7 @@ _KINDS_OF_KEY = (
 
 # How the name of a secret ends. Looking behind only after a literal keeps a long scan quick.
 _SECRET_NAME = (
-    r"(?=[acpkst])(?:pass(?:word|wd|phrase|(?<![a-z]pass)(?==)|(?<=[_-]pass))|pwd|token"
+    r"(?=[acpkst])(?:pass(?:word|wd|phrase|(?<![a-z]pass)(?==|: ?[\"'])|(?<=[_-]pass))|pwd|token"
     r"|secret(?:_key_base)?|credentials?|auth(?<![a-z]auth)|key(?:"
     + "|".join(f"(?<={kind}key)|(?<={kind}[_ -]key)" for kind in _KINDS_OF_KEY.split())
     + "))"
@@ -211,6 +211,9 @@ _RULES = (
     _Rule(
         ("@",), r"://[^\s:/]*+:(?!\d++/)(?P<secret>(?:(?!://)[^\s\"']){1,512})@(?=\w)", _is_literal
     ),
+    # Oracle's and Go's addresses of a database have no `://`.
+    _Rule(("jdbc:oracle:",), r"jdbc:oracle:\w++:[\w$#]++/(?P<secret>[^\s@]++)@", _is_literal),
+    _Rule(("@tcp(", "@unix("), r":(?P<secret>[^\s:@]{1,128}+)@(?:tcp|unix)\(", _is_literal),
     _Rule(("@",), r"://(?P<secret>[\w.~%-]{20,}+)(?=:?@)"),
     _Rule(
         ("key=", "sig=", "signature=", "code=", "jwt=", "session"),
