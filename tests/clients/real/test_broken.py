@@ -6,6 +6,7 @@ import venv
 from pathlib import Path
 
 from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.cline import Cline
 from tests.clients.real.drivers.codex import Codex
 from tests.clients.real.drivers.copilot import Copilot
 from tests.clients.real.drivers.gemini import Gemini
@@ -21,7 +22,7 @@ from tests.clients.real.steps import (
     for_each,
 )
 
-every_client = for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen)
+every_client = for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen, Cline)
 
 
 def assert_works_ungated(client):

@@ -8,6 +8,7 @@ import pytest
 from tests.clients.real.agent import DEADLINE, ClientEnded
 from tests.clients.real.drivers import EVERY_CLIENT
 from tests.clients.real.drivers.claude import Claude
+from tests.clients.real.drivers.cline import Cline
 from tests.clients.real.drivers.codex import Codex, CodexCodeMode
 from tests.clients.real.drivers.copilot import Copilot
 from tests.clients.real.drivers.gemini import Gemini
@@ -162,7 +163,7 @@ def test_a_rejected_edit_is_answered_with_read_the_file_again(client):
     assert "again" in "".join(results[1:]).partition("[unstuck]")[2]
 
 
-@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
+@for_each(CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen, Cline)
 def test_a_call_that_both_a_hook_and_the_proxy_see_counts_once(client):
     client.add_server("shell", [npm_program("mcp-server-commands")], {})
     client.unstuck("install", client.name)
@@ -221,7 +222,7 @@ def test_copilot_counts_once_when_it_also_runs_claude_codes_hooks(client):
     assert problem["total"] == 3
 
 
-@for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen)
+@for_each(Codex, Claude, Copilot, OpenCode, Gemini, Qwen, Cline)
 def test_a_project_install_finds_unstuck_on_the_path(client):
     client.unstuck("install", client.name, "--project")
     client.put_on_path(UNSTUCK)
@@ -232,7 +233,7 @@ def test_a_project_install_finds_unstuck_on_the_path(client):
     assert fixes_made(client) == 3
 
 
-@for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen)
+@for_each(Codex, CodexCodeMode, Claude, Copilot, OpenCode, Gemini, Qwen, Cline)
 def test_replay_finds_the_loop_in_a_transcript_from_before_the_install(client):
     with client.run() as agent:
         fail_three_fixes(agent, client)

@@ -52,7 +52,7 @@ def read_events(payload: Payload, context: Context) -> Iterator[Event]:
 def write_reply(payload: Payload, reply: Reply) -> str:
     said: dict[str, object] = {"appendContext": reply.notice} if reply.notice else {}
     if reply.refusal:
-        said |= {"stop" if reply.end_turn else "skip": True, "reason": reply.refusal}
+        said |= {"skip": True, "reason": reply.refusal}  # Cline itself ends a run after three
     return json.dumps(said) if said else ""
 
 

@@ -18,4 +18,4 @@ def after(call: ShellCall, error: str) -> dict[str, Any]:
 
 
 def denies(reply: Any) -> bool:
-    return bool(reply.get("skip") or reply["stop"])
+    return bool(reply["skip"])

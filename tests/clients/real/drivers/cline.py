@@ -14,7 +14,6 @@ class Cline(Client):
         ("CLINE_SESSION_BACKEND_MODE", "local"),  # else it leaves a daemon running
         ("CLINE_PLUGIN_IMPORT_TIMEOUT_MS", "120000"),  # its 4 s are too few on a busy machine
     )
-    transcripts = "data/sessions/*/*.messages.json"
 
     def configure(self):
         provider = "openai-compatible"
