@@ -39,6 +39,7 @@ Get-Content a | Out-File -Append b
 Get-Content a | Tee-Object b
 Get-Content "$(Remove-Item a)"
 Get-Content a; & $command
+& { Get-Date } $(Remove-Item a)
 Get-Content a; .\cat.exe a
 Get-Content a | sort -o a
 Get-Content a | Invoke-Expression

@@ -134,6 +134,7 @@ class PowerShellScript:
         ]
         if self._source(nodes[0])[:1] == "{":  # `& { ... }`
             part.group, part.parts = "compound_statement", self._sequence(nodes[:1], depth)
+            part.substitutions = _captured(self._sequence(nodes[1:], depth))
         else:
             part.substitutions = _captured(self._sequence(nodes, depth))
         # In an argument, the grammar sees `$file.Delete()` as a name and a list.
