@@ -41,7 +41,8 @@ def with_arguments(line: str, words: Sequence[str]) -> str:
 def shell_command(line: str) -> list[str]:
     """Runs a hook line as clients on this system do."""
     if WINDOWS:
-        powershell = shutil.which("pwsh") or "powershell"
+        # A `pwsh.cmd` on PATH would hand the line to cmd first.
+        powershell = shutil.which("pwsh.exe") or "powershell"
         return [powershell, "-NoProfile", "-NonInteractive", "-Command", line]
     return ["/bin/sh", "-c", line]
 
