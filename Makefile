@@ -8,7 +8,7 @@ CLIENTS_NPM := PATH="$(abspath $(NODE))/bin:$$PATH" npm --no-audit --no-fund --l
 CLIENTS := tests/clients/node
 CODE_SERVER := tests/clients/code-server
 
-.PHONY: demo test test-released test-clients lint picture
+.PHONY: demo test test-released test-clients test-windows lint picture
 
 demo: .venv/.installed
 	@$(BIN)/unstuck demo
@@ -22,6 +22,9 @@ test-released: .venv/.installed-test .venv/released/$(RELEASE)
 test-clients: .venv/.installed-test tests/node/node_modules/.installed \
 		$(CLIENTS)/node_modules/.installed $(CODE_SERVER)/node_modules/.installed
 	$(BIN)/pytest -n 2 -m clients tests/clients
+
+test-windows: .venv/.installed-wine
+	tests/windows/under-wine -n 2 -m 'not posix' tests/windows tests/gate tests/store
 
 lint: .venv/.installed-lint
 	$(BIN)/ruff check .

@@ -287,6 +287,7 @@ def test_subagents_share_their_roots_block(new_agent):
     assert refused(new_agent(conversation="grandchild", hook="opencode").edit())
 
 
+@pytest.mark.posix("Wine is given no git")
 def test_worktrees_share_findings_but_not_blocks(new_agent, tmp_path):
     main, linked = tmp_path / "main", tmp_path / "linked"
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

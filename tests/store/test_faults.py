@@ -138,6 +138,7 @@ def test_a_later_versions_fields_are_read_past_and_kept(agent, state_dir):
     assert [state["later"], *(each["later"] for each in state["problems"].values())] == [1, 2]
 
 
+@pytest.mark.posix("Windows deletes no open file")
 def test_deleting_the_file_starts_afresh(agent, state_dir):
     agent.fail_fixes(3)
     for file in state_dir.glob(f"{FILE_NAME}*"):
@@ -154,7 +155,14 @@ def test_a_running_proxy_stops_writing_once_a_newer_version_has(agent, state_dir
     assert in_the_file(state_dir, "SELECT * FROM conversations") == before
 
 
-@pytest.mark.parametrize("fault", [lambda agent: disk_full(), read_only], ids=["full", "read-only"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(lambda agent: disk_full(), marks=pytest.mark.posix("a resource limit")),
+        read_only,
+    ],
+    ids=["full", "read-only"],
+)
 @pytest.mark.injects_fault
 class TestWhenTheDiskFails:
     def test_calls_go_through_and_the_person_is_told_once(self, agent, fault):
@@ -175,6 +183,7 @@ class TestWhenTheDiskFails:
 
 
 @pytest.mark.injects_fault
+@pytest.mark.posix("it fills the disk with a resource limit")
 def test_the_gate_counts_again_once_the_disk_has_room(agent, project, state_dir):
     agent.fail()
     with disk_full():
@@ -345,7 +354,7 @@ def test_eight_proxies_and_hooks_at_once_lose_no_count(project, state_dir, monke
     assert totals == [4 * reports, 4 * failures - 1]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no such mode bits")
+@pytest.mark.posix("Windows has no such mode bits")
 def test_state_is_readable_only_by_its_owner(agent, state_dir):
     agent.fail_fixes(3)
     paths = [state_dir, *state_dir.rglob("*")]

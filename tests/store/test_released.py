@@ -12,6 +12,8 @@ from unstuck.store.database import FILE_NAME, SCHEMA_VERSION
 RELEASED = Path(__file__).parent / "released"
 WRITTEN_AT = 1_800_000_000
 
+pytestmark = pytest.mark.posix("the files name a project by a POSIX path")
+
 
 @pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
 def resume(request, new_agent, state_dir):

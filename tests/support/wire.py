@@ -48,7 +48,9 @@ class Wire:
         """Every line read so far, as bytes."""
         self._ids = itertools.count(1)
         self._arrivals = queue.Queue()
-        self._stderr = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
+        # Not a temporary file, which Windows lets nobody open a second time.
+        self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._stderr = open(os.path.join(self._folder.name, "stderr"), "ab")  # noqa: SIM115
         self.process = subprocess.Popen(
             [str(word) for word in command],
             stdin=subprocess.PIPE,
@@ -70,6 +72,7 @@ class Wire:
             faults.look_in(self.stderr())
             print(self.stderr(), end="")  # pytest shows it if the test failed
             self._stderr.close()
+            self._folder.cleanup()
 
     def start_reading(self):
         def read():
