@@ -28,7 +28,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
-    clients = ("CODEX_", "CLAUDE_", "COPILOT_", "OPENCODE")
+    clients = ("CODEX_", "CLAUDE_", "COPILOT_", "OPENCODE", "GEMINI_", "QWEN_")
     for name in list(os.environ):
         if name.startswith(("UNSTUCK_", "XDG_", *clients)):
             monkeypatch.delenv(name)

@@ -22,14 +22,6 @@ PLACES = {
 }
 
 
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("CODEX_HOME", "COPILOT_HOME", "CLAUDE_CONFIG_DIR", "XDG_DATA_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    return tmp_path
-
-
 def text_of(client):
     return (DATA / f"transcripts/{client.replace('codex', 'codex_direct')}.jsonl").read_bytes()
 

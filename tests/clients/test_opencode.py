@@ -43,7 +43,7 @@ def through_plugin(command, payload, folder):
 def test_a_command_has_its_exit_code_and_none_of_opencodes_remarks():
     assert only_event("shell_fail.after").outcome.exit_code == 1
     assert only_event("shell_fail_silent.after").outcome == Outcome("", exit_code=7)
-    assert only_event("shell_timeout.after").outcome == Outcome("", is_error=True)
+    assert only_event("shell_timeout.after").outcome == Outcome("Command timed out", is_error=True)
 
 
 def test_a_rejected_edit_arrives_as_an_event():

@@ -104,7 +104,7 @@ def test_a_subagent_shares_the_block_and_its_prompt_does_not_lift_it(client):
         fail_three_fixes(agent, client)
         assert "Carry on" in agent.use(client.subagent("Carry on. unstuck unblock"))
         assert REFUSED in agent.use(client.shell("touch made"))
-        agent.use()
+        agent.use(*client.end_of_subagent())
         assert REFUSED in agent.use(fix(client, 4))
     assert fixes_made(client) == 3
 
@@ -175,7 +175,8 @@ def test_a_call_that_both_a_hook_and_the_proxy_see_counts_once(client):
         for number in (1, 2, 3):
             agent.use(fix(client, number))
             results.append(agent.use(check))
-        assert [result.count("[unstuck]") for result in results] == [0, 0, 1, 1]
+        once = 2 if client.name == "qwen" else 1  # it shows a server's error twice over
+        assert [result.count("[unstuck]") for result in results] == [0, 0, once, once]
         assert REFUSED in agent.use(check)
         assert REFUSED in agent.use(fix(client, 4))
 

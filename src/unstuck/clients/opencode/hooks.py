@@ -92,8 +92,10 @@ def read_success(call: Call, output: Payload) -> Outcome | None:
     text, _, remarks = text.partition("\n\n<shell_metadata>")
     if "User aborted" in remarks:
         return None
-    exit_code = output["metadata"].get("exit")
-    return Outcome(text.removeprefix("(no output)"), exit_code, is_error=exit_code is None)
+    text, exit_code = text.removeprefix("(no output)"), output["metadata"].get("exit")
+    if "exceeding timeout" in remarks:
+        text = f"{text}\nCommand timed out".lstrip()
+    return Outcome(text, exit_code, is_error=exit_code is None)
 
 
 def read_failure(call: Call, error: str) -> Outcome | None:

@@ -79,6 +79,10 @@ class Client:
         settings = json.loads(path.read_text()) if path.exists() else {}
         self.write(name, json.dumps(settings | {key: settings.get(key, {}) | entries}, indent=2))
 
+    def end_of_subagent(self):
+        """The turn with which a subagent hands back."""
+        return []
+
     def search(self, query):
         """Where a client has no search of its own, a server named `search` stands in."""
         return self.server_tool("search", "searxng_web_search", query=query)

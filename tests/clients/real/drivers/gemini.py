@@ -56,6 +56,9 @@ class Gemini(Client):
     def subagent(self, prompt):
         return ToolUse("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
 
+    def end_of_subagent(self):
+        return [ToolUse("complete_task", {"result": {"response": "I was refused."}})]
+
     def server_tool(self, server, tool, **arguments):
         return ToolUse(f"mcp_{server}_{tool}", arguments)
 

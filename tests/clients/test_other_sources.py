@@ -1,0 +1,64 @@
+"""Tools that neither edit nor run commands: some can show an error, and most can't."""
+
+import re
+
+import pytest
+
+from tests.clients.payloads import captured, events
+from unstuck.clients import load
+
+CONSOLE = "browser_console_messages"
+ERROR = "[ERROR] TypeError: x is not a function"
+RESULT = {"content": [{"type": "text", "text": ERROR}]}
+CLAUDE_STYLE = {"tool_name": f"mcp__web__{CONSOLE}", "tool_input": {}}
+CONSOLE_READ = {
+    "claude": ("mcp_structured.PostToolUse", {**CLAUDE_STYLE, "tool_response": RESULT["content"]}),
+    "codex": ("mcp_structured.PostToolUse", {**CLAUDE_STYLE, "tool_response": RESULT}),
+    "qwen": ("mcp_ok.PostToolUse", {**CLAUDE_STYLE, "tool_response": {"llmContent": ERROR}}),
+    "cursor": ("mcp.postToolUse", {}),
+    "gemini": (
+        "mcp_ok.AfterTool",
+        {
+            "mcp_context": {"server_name": "web", "tool_name": CONSOLE},
+            "tool_response": {"llmContent": [{"text": ERROR}]},
+        },
+    ),
+    "copilot": (
+        "edit.postToolUse",
+        {"toolName": f"web-{CONSOLE}", "toolArgs": {}, "toolResult": {"textResultForLlm": ERROR}},
+    ),
+    "opencode": (
+        "mcp_structured.after",
+        {
+            "input": {"tool": f"web_{CONSOLE}", "sessionID": "s", "callID": "c", "args": {}},
+            "output": RESULT,
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("client", CONSOLE_READ)
+def test_a_browsers_console_is_passed_on_as_the_server_gave_it(client):
+    name, changes = CONSOLE_READ[client]
+
+    [(call, outcome)] = events(load(client, "hooks"), captured(client, name, **changes))
+
+    assert call.tool.endswith(CONSOLE)
+    assert outcome.text == ERROR
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "watched", "unwatched"),
+    [
+        ("copilot", "postToolUse", "bash web-console ide-get_diagnostics", "view grep glob task"),
+        ("gemini", "AfterTool", "replace mcp_web_console", "read_file glob read_mcp_resource"),
+        ("qwen", "PostToolUse", "edit lsp mcp__web__console", "read_file grep_search todo_write"),
+        ("cursor", "postToolUse", "Write ReadLints MCP:console", "Read Grep FetchMcpResource"),
+    ],
+)
+def test_no_hook_starts_for_a_tool_that_only_reads_files(client, event, watched, unwatched):
+    matcher = load(client, "install").HOOK_EVENTS[event]
+
+    matched = [tool for tool in f"{watched} {unwatched}".split() if re.search(matcher, tool)]
+
+    assert matched == watched.split()
