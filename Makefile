@@ -8,7 +8,7 @@ CLIENTS_NPM := PATH="$(abspath $(NODE))/bin:$$PATH" npm --no-audit --no-fund --l
 CLIENTS := tests/clients/node
 CODE_SERVER := tests/clients/code-server
 
-.PHONY: demo test test-released test-clients test-windows lint picture
+.PHONY: demo test test-released test-browser test-clients test-windows lint picture
 
 demo: .venv/.installed
 	@$(BIN)/unstuck demo
@@ -23,6 +23,9 @@ test-clients: .venv/.installed-test tests/node/node_modules/.installed \
 		$(CLIENTS)/node_modules/.installed $(CODE_SERVER)/node_modules/.installed
 	$(BIN)/pytest -n 2 -m clients tests/clients
 
+test-browser: .venv/.installed-test .venv/.installed-browser
+	$(BIN)/pytest -m browser tests/browser
+
 test-windows: .venv/.installed-wine
 	tests/windows/under-wine -n 2 -m 'not posix' tests/windows tests/gate tests/store
 
@@ -31,8 +34,9 @@ lint: .venv/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-picture: .venv/.installed
+picture: .venv/.installed-test .venv/.installed-browser
 	$(BIN)/python docs/make_demo_picture.py
+	$(BIN)/python -m docs.make_report_picture
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

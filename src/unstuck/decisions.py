@@ -25,6 +25,7 @@ DecisionKind = Literal[
     "lifted unverified",
     "lifted without a search",
     "released",
+    "marked wrong",  # the person says that a block was a mistake
     "still blocked",  # the person wrote during a block
     "fix allowed",  # ... and that lets calls through for a while
     "cleared",

@@ -1,23 +1,17 @@
 """The commands by which a person sees and overrules the gate."""
 
 import json
+import re
 import subprocess
+import tomllib
 
 import pytest
-from click.testing import CliRunner
 
 from tests.support.agent import missing_module, refused
 from tests.support.programs import UNSTUCK, unstuck
 from unstuck import __version__
 from unstuck.calls import Outcome
 from unstuck.cli import cli
-
-
-@pytest.fixture
-def run(project, state_dir, monkeypatch):
-    monkeypatch.setenv("UNSTUCK_STATE_DIR", str(state_dir))
-    monkeypatch.chdir(project)
-    return lambda *words: CliRunner().invoke(cli, words, catch_exceptions=False)
 
 
 @pytest.fixture
@@ -49,6 +43,39 @@ def test_check_exits_1_only_while_something_is_blocked(run, fingerprint, tmp_pat
         0,
         1,
     ]
+
+
+def test_status_names_the_client_and_the_conversation(run, new_agent):
+    new_agent(conversation="chat-1", hook="codex").fail_fixes(3)
+    new_agent(conversation="chat-2", hook="claude").fail_fixes(1)
+    screen = run("status").output
+    assert "In: codex, conversation chat-1" in screen and "(claude, conversation chat-2)" in screen
+    clients = json.loads(run("status", "--json").output)["clients"]
+    assert clients == {"chat-1": "codex", "chat-2": "claude"}
+
+
+def test_short_status_is_one_line_or_nothing(run, agent):
+    lines = []
+    for _ in range(3):
+        agent.fail_fixes(1)
+        lines.append(run("status", "--short").output)
+    blocked = f"unstuck: blocked ({agent.problems[0]['fingerprint'][:8]})\n"
+    assert lines == ["", "unstuck: 2 failed fixes\n", blocked]
+    run("pause")
+    assert run("status", "--short").output == "unstuck: paused\n"
+
+
+def test_a_wrong_block_is_lifted_and_its_remedies_work(run, agent, new_agent):
+    command = 'python app.py --only "a[1]"'
+    agent.fail_fixes(3, command=command)
+    screen = run("unblock", "--wrong").output
+    assert not agent.blocked and screen.count("the same error came back after a change") == 3
+    remedies = tomllib.loads("\n".join(re.findall(r"under \[gate\], (.*)", screen)))
+    assert remedies.keys() == {"ignore", "max_attempts"}
+    for key, value in remedies.items():
+        other = new_agent(conversation=key, **{key: value})
+        other.fail_fixes(3, command=command)
+        assert other.kinds & {"failed fix", "not counted"} and "blocked" not in other.kinds
 
 
 def test_status_names_a_server_that_is_down(run, agent, project):
@@ -175,6 +202,17 @@ def test_the_log_is_a_timeline_and_marks_an_unverified_search(run, new_agent):
     assert entries[7]["verified"] is False
     one_problem = run("log", entries[0]["fingerprint"][:5]).output
     assert "UNVERIFIED" in one_problem and "sourdough" not in one_problem
+
+
+def test_log_all_covers_every_project_and_names_each(run, agent, new_agent, project, tmp_path):
+    assert "unstuck doctor" in run("log", "--all").output
+    agent.fail()
+    (tmp_path / ".git").mkdir()
+    new_agent(tmp_path).fail(missing_module("elsewhere"))
+    assert "elsewhere" not in run("log").output
+    headings = run("log", "--all").output.splitlines()[::2]
+    entries = map(json.loads, run("log", "--all", "--json").output.splitlines())
+    assert headings == [entry["project"] for entry in entries] == [str(project), str(tmp_path)]
 
 
 def test_log_follow_prints_things_as_they_happen(agent, project, state_dir):

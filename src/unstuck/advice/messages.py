@@ -179,6 +179,13 @@ def advice(wording: Wording) -> str:
     return wording.template.format(*(quoted(text, width) for text in wording.quotes))
 
 
+def team_file_refusal() -> str:
+    return (
+        f"{REFUSED} .unstuck.toml holds the gate's settings, and only the user may change it. "
+        "Tell them what you would change and why."
+    )
+
+
 def release_refusal() -> str:
     return (
         f"{REFUSED} Only the user may lift, pause or reset the gate. If it is in your way, "

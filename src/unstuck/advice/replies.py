@@ -7,7 +7,7 @@ from unstuck.advice import messages, person
 from unstuck.calls import Reply
 from unstuck.decisions import Decision, DecisionKind
 from unstuck.gate.context import Lesson, UnblockOptions
-from unstuck.gate.requests import REFUSALS_THAT_ESCALATE
+from unstuck.gate.requests import EDITS_THE_TEAM_FILE, REFUSALS_THAT_ESCALATE
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Conversation, Problem
 
@@ -132,6 +132,8 @@ def _refusal(decisions: Sequence[Decision], situation: Situation) -> Reply:
         )
     if refusal.kind == "refused retry":
         return Reply(refusal=messages.retry_refusal(refusal.detail))
+    if refusal.reason == EDITS_THE_TEAM_FILE:
+        return Reply(refusal=messages.team_file_refusal())
     if refusal.kind == "refused release":
         return Reply(refusal=messages.release_refusal())
     others = len(conversation.blocked_problems(rules)) - 1

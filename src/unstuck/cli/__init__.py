@@ -16,6 +16,7 @@ _MODULE_OF_COMMAND = {
     "doctor": "doctor",
     "status": "status",
     "log": "log",
+    "report": "report",
     "unblock": "overrule",
     "ignore": "overrule",
     "pause": "overrule",
@@ -56,6 +57,7 @@ def cli() -> None:
     \b
     Examples:
       unstuck demo            watch the gate stop a loop
+      unstuck replay --all    find the loops in your past sessions
       unstuck install codex   put it on a client
       unstuck status          see what is blocked here
       unstuck unblock         lift the block

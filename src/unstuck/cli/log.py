@@ -3,22 +3,28 @@
 import contextlib
 import json
 import time
+from itertools import groupby
 
 import click
+from rich.text import Text
 
 from unstuck.cli.options import with_locations
 from unstuck.cli.screen import console, print_row
 from unstuck.cli.state import admin_actions, pick, this_project
 from unstuck.cli.timeline import timeline_lines
 from unstuck.guard.overview import timestamp
+from unstuck.reports.words import folder
 from unstuck.settings.locations import Locations
 from unstuck.store.log import ENTRIES_KEPT, Entry
 
 _POLL_SECONDS = 0.3
+_NOTHING_HERE = "Nothing has happened in this project yet. `unstuck log --all` covers every one."
+_NOTHING_ANYWHERE = "Nothing has happened yet. `unstuck doctor` checks that the gate is working."
 
 
 @click.command()
 @click.argument("fingerprint", required=False)
+@click.option("--all", "everywhere", is_flag=True, help="Every project, not only this one.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing as things happen.")
 @click.option("--json", "as_json", is_flag=True, help="One line of JSON for each entry.")
 @click.option(
@@ -31,7 +37,12 @@ _POLL_SECONDS = 0.3
 )
 @with_locations
 def log(
-    locations: Locations, fingerprint: str | None, follow: bool, as_json: bool, lines: int
+    locations: Locations,
+    fingerprint: str | None,
+    everywhere: bool,
+    follow: bool,
+    as_json: bool,
+    lines: int,
 ) -> None:
     """Show a timeline of this project, or of one FINGERPRINT.
 
@@ -41,7 +52,7 @@ def log(
     Examples:
       unstuck log
       unstuck log 3f9a
-      unstuck log --follow --json
+      unstuck log --all --follow --json
     """
     screen = console()
     with admin_actions(locations) as admin, contextlib.suppress(KeyboardInterrupt):
@@ -50,22 +61,26 @@ def log(
             fingerprint, _, project = pick(
                 fingerprint, admin.live_errors() + admin.logged_errors()
             )[0]
-        entries = admin.entries(project.root, fingerprint, after=0, limit=lines)
+        root = None if everywhere else project.root
+        entries = admin.entries(root, fingerprint, after=0, limit=lines)
         if not (entries or follow or as_json):
-            screen.print("Nothing has happened in this project yet.")
-        last = 0
+            screen.print(_NOTHING_ANYWHERE if everywhere else _NOTHING_HERE)
+        last, heading = 0, root
         while True:
             if as_json:
                 for entry in entries:
                     click.echo(json.dumps(_fields(entry)))
             else:
-                for line in timeline_lines((_time_of(entry), entry) for entry in entries):
-                    print_row(screen, line)
+                for where, alike in groupby(entries, lambda entry: entry.project):
+                    if everywhere and where != heading:
+                        print_row(screen, Text(folder(heading := where), "bold"))
+                    for line in timeline_lines((_time_of(entry), entry) for entry in alike):
+                        print_row(screen, line)
             last = entries[-1].id if entries else last
             if not follow:
                 return
             time.sleep(_POLL_SECONDS)
-            entries = admin.entries(project.root, fingerprint, after=last, limit=ENTRIES_KEPT)
+            entries = admin.entries(root, fingerprint, after=last, limit=ENTRIES_KEPT)
 
 
 def _time_of(entry: Entry) -> str:
@@ -78,6 +93,7 @@ def _fields(entry: Entry) -> dict[str, object]:
         "kind": entry.kind,
         "fingerprint": entry.fingerprint or None,
         "detail": entry.detail,
+        "project": entry.project,
         "conversation": entry.conversation_id,
         "rule": entry.rule or None,
         "reason": entry.reason or None,

@@ -8,16 +8,20 @@ import click
 
 from unstuck.cli.options import with_locations
 from unstuck.cli.state import admin_actions, pick, this_project
+from unstuck.cli.wrong_blocks import explain_wrong_block
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
+from unstuck.store.projects import find_project
 
 _UNIT_SECONDS = {"s": 1, "": 60, "m": 60, "h": 3600, "d": 86400}
+_WRONG_BLOCKS_EXPLAINED = 3
 
 
 @click.command()
 @click.argument("fingerprint", required=False)
+@click.option("--wrong", is_flag=True, help="Record that the block was a mistake, and show why.")
 @with_locations
-def unblock(locations: Locations, fingerprint: str | None) -> None:
+def unblock(locations: Locations, fingerprint: str | None, wrong: bool) -> None:
     """Lift this project's blocks, or one from any folder.
 
     The counts start again from zero. A unique prefix of a FINGERPRINT is enough.
@@ -26,16 +30,22 @@ def unblock(locations: Locations, fingerprint: str | None) -> None:
     Examples:
       unstuck unblock
       unstuck unblock 3f9a
+      unstuck unblock --wrong
     """
     with admin_actions(locations) as admin:
-        if fingerprint is None:
-            released = admin.unblock(this_project())
-        else:
-            places = pick(fingerprint, admin.live_errors())
-            released = [p for each in places for p in admin.unblock(each.project, each.fingerprint)]
+        places = [(this_project(), "")]
+        if fingerprint is not None:
+            known = admin.live_errors() + (admin.logged_errors() if wrong else [])
+            places = [(each.project, each.fingerprint) for each in pick(fingerprint, known)]
+        marked = [block for place in places if wrong for block in admin.mark_wrong(*place)]
+        released = [problem for place in places for problem in admin.unblock(*place)]
     for problem in released:
         _say("Unblocked", problem.fingerprint, problem.error)
-    if not released:
+    for block in marked[:_WRONG_BLOCKS_EXPLAINED]:
+        explain_wrong_block(block, admin.policy.rules_for(*find_project(block.began.project)))
+    if wrong and not marked:
+        click.echo("No block was marked. For one that has ended, give its fingerprint: unstuck log")
+    elif not (released or marked):
         click.echo("Nothing was blocked here. `unstuck status --all` shows every project.")
 
 

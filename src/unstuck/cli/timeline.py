@@ -8,33 +8,10 @@ from rich.text import Text
 from unstuck.advice.person import SHORT_FINGERPRINT
 from unstuck.decisions import Decision
 from unstuck.recognize.text import one_line
+from unstuck.reports.words import describe, label_of
 from unstuck.store.log import Entry
 
 _ALIKE_SHOWN = 5
-_LABELS = {
-    "lifted unverified": "lifted",
-    "lifted without a search": "lifted",
-    "still blocked": "message",
-    "fix allowed": "message",
-    "refused retry": "refused",
-    "refused release": "refused",
-    "edits rejected": "notice",
-    "retry": "notice",
-    "retry held": "notice",
-    "search failed": "search",
-}
-_DETAILS = {
-    "lifted": "after a search. {}",
-    "lifted unverified": "UNVERIFIED: no search was seen. {}",
-    "lifted without a search": "without a search, after a probe. {}",
-    "refused retry": "an identical retry ({})",
-    "refused release": "the agent tried to lift the gate itself",
-    "edits rejected": "three edits rejected: {}",
-    "retry": "an identical retry ({})",
-    "retry held": "a third identical failure ({}); that call is held",
-    "search failed": "(failed) {}",
-    "escalated": "refused too often in a row; told to stop",
-}
 _STYLES = {
     "failed fix": "yellow",
     "notice": "yellow",
@@ -57,19 +34,13 @@ def timeline_lines(timeline: Iterable[tuple[str, Decision | Entry]]) -> Iterator
     for (when, kind, _), group in groupby(timeline, lambda at: (at[0], at[1].kind, at[1].reason)):
         alike = [decision for _, decision in group]
         for decision in alike[:_ALIKE_SHOWN]:
-            yield _line(when, kind, decision.fingerprint, _describe(decision))
+            yield _line(when, kind, decision.fingerprint, describe(decision))
         if len(alike) > _ALIKE_SHOWN:
             yield _line(when, kind, "", f"and {len(alike) - _ALIKE_SHOWN} more")
 
 
-def _describe(decision: Decision | Entry) -> str:
-    if decision.kind in ("not counted", "advice", "reminder"):
-        return ": ".join(filter(None, (decision.reason, decision.detail)))
-    return _DETAILS.get(decision.kind, "{}").format(decision.detail)
-
-
 def _line(when: str, kind: str, fingerprint: str, text: str) -> Text:
-    label = _LABELS.get(kind, kind)
+    label = label_of(kind)
     return Text.assemble(
         (f"{when}  ", "dim"),
         (f"{label:<11}  ", _STYLES.get(label, "")),

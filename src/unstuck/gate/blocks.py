@@ -66,6 +66,8 @@ TRANSITIONS: dict[Trigger, Transition] = {
     "dropped": Transition(_ANY, "forgotten", "kept", None),
 }
 
+ALREADY_BLOCKED = "another fix failed during the block"
+
 _FEWEST_FIXES_KEPT = 100
 _NOTICES_KEPT = 30
 
@@ -210,8 +212,7 @@ def _reach_limit(
 ) -> list[Decision]:
     rule, error = problem.rule, problem.error
     if problem.block and problem.block.enforced:
-        reason = "another fix failed during the block"
-        return move(conversation, problem, "failed while blocked", rule, reason, error)
+        return move(conversation, problem, "failed while blocked", rule, ALREADY_BLOCKED, error)
     limit = "ask_user_after" if problem.level(rules) == "CRITICAL" else "max_attempts"
     reason = f"its failed fixes reached {limit}" + ("" if block.enforced else ", in warn mode")
     return move(conversation, problem, "limit reached", rule, reason, error, block)

@@ -48,8 +48,17 @@ def unblock(conversation: Conversation, command: Unblock) -> list[Decision]:
     for problem in list(conversation.problems.values()):
         if not problem.fingerprint.startswith(command.fingerprint):
             continue
+        if command.was_wrong and problem.block:
+            decisions.append(marked_wrong(problem.fingerprint, problem.error))
         if command.forget:
+            if problem.block:
+                reason = "the person ran unstuck ignore"
+                decisions += blocks.move(conversation, problem, "released", RULE, reason, how)
             blocks.move(conversation, problem, "dropped")
         elif problem.block or problem.fixes:
             decisions += blocks.move(conversation, problem, "released", RULE, reason, how)
     return decisions
+
+
+def marked_wrong(fingerprint: str, error: str) -> Decision:
+    return Decision("marked wrong", RULE, "the person called it a mistake", fingerprint, error)

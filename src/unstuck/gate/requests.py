@@ -8,6 +8,7 @@ from unstuck.gate.state import Conversation, Problem
 from unstuck.observe.observation import Check, Probe, Request
 
 REFUSALS_THAT_ESCALATE = 10
+EDITS_THE_TEAM_FILE = "only the person may change the team's settings"
 _CALLS_KEPT = 8
 
 
@@ -23,6 +24,8 @@ def judge(
         blocked = []
     if request.releases_gate:
         refusal = Decision("refused release", "person", "only the person may lift the gate")
+    elif request.edits_team_file and rules.trust_team_file:
+        refusal = Decision("refused release", "person", EDITS_THE_TEAM_FILE)
     elif blocked and not _gets_through(conversation, request, blocked):
         worst = next(problem for problem in blocked if not problem.calls_allowed)
         refusal = Decision("refused", worst.rule, "a problem is blocked", worst.fingerprint)

@@ -21,3 +21,4 @@ class Rules(NamedTuple):
     ignore: tuple[str, ...] = ()
     while_blocked: WhileBlocked = "refuse"
     message_allows_a_fix: bool = False
+    trust_team_file: bool = False

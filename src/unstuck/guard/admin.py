@@ -1,12 +1,14 @@
 """What the person can see and overrule. Any method may raise `StateError`."""
 
+import contextlib
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from unstuck.decisions import Decision, DecisionKind
 from unstuck.gate import person
 from unstuck.gate.state import Problem
+from unstuck.guard.notify import notify
 from unstuck.guard.overview import problems_of
 from unstuck.guard.transaction import ProjectTransaction, project_transaction
 from unstuck.observe.observation import Unblock
@@ -24,14 +26,25 @@ class KnownError(NamedTuple):
     project: Project
 
 
+class WrongBlock(NamedTuple):
+    began: Entry
+    fixes: list[Entry]
+    """Those that were counted towards it."""
+    check: str
+    """The command that showed the error, if the gate still has it."""
+
+
 class AdminActions:
     def __init__(self, store: Store, policy: Policy) -> None:
         self.store = store
-        self._policy = policy
+        self.policy = policy
 
-    def transaction(self, project: Project) -> AbstractContextManager[ProjectTransaction]:
-        rules = self._policy.rules_for(*project)
-        return project_transaction(self.store, project, rules, time.time())
+    @contextlib.contextmanager
+    def transaction(self, project: Project) -> Iterator[ProjectTransaction]:
+        rules = self.policy.rules_for(*project)
+        with project_transaction(self.store, project, rules, time.time()) as transaction:
+            yield transaction
+        notify(self.policy.notify, transaction)
 
     def projects(self) -> list[Project]:
         with self.store.transaction(writes=False):
@@ -71,6 +84,29 @@ class AdminActions:
                 lifted += [problem for problem in stuck if not problem.block]
         return lifted
 
+    def mark_wrong(self, project: Project, fingerprint: str = "") -> list[WrongBlock]:
+        """Mark the blocks that hold. With a `fingerprint` that has none, mark its latest."""
+        marked = []
+        with self.transaction(project) as transaction:
+            checks = {
+                (conversation_id, problem.fingerprint): problem.check
+                for conversation_id, problem in problems_of(
+                    transaction, transaction.recent_conversations()
+                )
+                if problem.block and fingerprint in ("", problem.fingerprint)
+            }
+            log = self.store.log.entries(project.root, fingerprint or None)
+            blocks = {_problem_of(entry): entry for entry in log if entry.kind == "blocked"}
+            chosen = [blocks[key] for key in checks if key in blocks]
+            if fingerprint and blocks and not chosen:
+                chosen = [max(blocks.values())]
+            for began in chosen:
+                mark = person.marked_wrong(began.fingerprint, began.detail)
+                transaction.record(began.conversation_id, mark)
+                check = checks.get(_problem_of(began), "")
+                marked.append(WrongBlock(began, _fixes_before(began, log), check))
+        return marked
+
     def ignored(self, project: Project) -> list[KnownError]:
         with self.store.transaction(writes=False):
             errors = self.store.ignored_errors.all(project.repository, time.time())
@@ -106,8 +142,24 @@ class AdminActions:
         return bool(transaction.paused_until)
 
     def reset(self, project: Project) -> None:
+        self.unblock(project)  # so that the notify command hears of it
         with self.store.transaction():
             self.store.forget(project)
+
+
+def _problem_of(entry: Entry) -> tuple[str, str]:
+    return entry.conversation_id, entry.fingerprint
+
+
+def _fixes_before(block: Entry, log: list[Entry]) -> list[Entry]:
+    fixes: list[Entry] = []
+    for entry in log:
+        if entry.id < block.id and _problem_of(entry) == _problem_of(block):
+            if entry.kind in ("failure", "released"):  # the counts start from zero
+                fixes = []
+            elif entry.kind == "failed fix":
+                fixes.append(entry)
+    return fixes
 
 
 def _record(

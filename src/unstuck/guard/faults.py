@@ -4,6 +4,7 @@ A block is enforced only while the state can be written, since otherwise nobody 
 """
 
 import contextlib
+import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -61,3 +62,9 @@ class Faults:
         if caller.hook and not warn_once.first_time(self._store.folder or "", key):
             return ""
         return f"unstuck: the gate is not counting, and calls go through: {fault}"
+
+
+def tell(fault: str) -> None:
+    """One line on stderr, for a fault that leaves the gate working."""
+    with contextlib.suppress(OSError):
+        print(f"unstuck: {storable(fault, 600)}", file=sys.stderr, flush=True)

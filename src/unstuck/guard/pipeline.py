@@ -12,6 +12,7 @@ from unstuck.decisions import Decision
 from unstuck.facts.records import Evidence, Facts
 from unstuck.gate.rules import Rules
 from unstuck.guard.deduplication import CallTrail
+from unstuck.guard.folders import FolderSettings
 from unstuck.guard.transaction import ProjectTransaction, project_transaction
 from unstuck.observe.observation import CallKeys, CheckRun, FactsFound, HookSeen, Result, Search
 from unstuck.observe.places import Place
@@ -20,7 +21,7 @@ from unstuck.observe.statements import observe_message, observe_search, observe_
 from unstuck.recognize.intent import read_call
 from unstuck.settings.policy import Policy
 from unstuck.store import StateError, Store
-from unstuck.store.projects import Project, find_project
+from unstuck.store.projects import Project
 from unstuck.store.store import conversation_scope
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class Pipeline:
         self, store: Store, policy: Callable[[], Policy], clock: Callable[[], float]
     ) -> None:
         self._store, self._policy, self._clock = store, policy, clock
-        self._projects: dict[str, tuple[Policy, Project, Rules]] = {}
+        self._settings = FolderSettings(policy, store.folder)
         self._last_upkeep = float("-inf")
 
     def before(self, caller: Caller, call: Call) -> Reply:
@@ -107,14 +108,13 @@ class Pipeline:
             if caller.hook and not transaction.conversation(trail.caller.conversation).hooked:
                 transaction.decide(trail.caller.conversation, HookSeen())
             yield transaction, trail
+        if transaction.block_changes:
+            from unstuck.guard.notify import notify
+
+            notify(self._policy().notify, transaction, in_a_hook=bool(caller.hook))
 
     def project_and_rules(self, directory: str) -> tuple[Project, Rules]:
-        policy = self._policy()
-        known = self._projects.get(directory)
-        if known is None or known[0] is not policy:
-            project = find_project(directory) if self._store.folder else Project("", "")
-            known = self._projects[directory] = policy, project, policy.rules_for(*project)
-        return known[1:]
+        return self._settings.of(directory)
 
     def facts_about(self, caller: Caller, message: str, output: str) -> Facts:
         """For an error that the agent reports, of which the gate has seen nothing else."""

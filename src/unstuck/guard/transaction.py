@@ -11,6 +11,7 @@ from unstuck.advice import replies
 from unstuck.advice.replies import Situation
 from unstuck.decisions import Decision
 from unstuck.gate import elsewhere, engine, lessons
+from unstuck.gate.blocks import ALREADY_BLOCKED
 from unstuck.gate.context import Context, Lesson, UnblockOptions
 from unstuck.gate.expiry import expire
 from unstuck.gate.rules import Rules
@@ -41,7 +42,9 @@ class ProjectTransaction:
         self.rules = self._context.rules
         self._lessons: Mapping[str, Lesson] = {}
         self.decisions: list[Decision] = []
-        self._client = client
+        self.block_changes: list[tuple[str, Decision]] = []
+        """The decisions that began or ended an enforced block, each with its conversation's id."""
+        self.client = client
         self._since = now - rules.expire_after_minutes * 60
         self._loaded: dict[str, Loaded] = {}
 
@@ -96,7 +99,10 @@ class ProjectTransaction:
     def record(self, conversation_id: str, *decisions: Decision) -> None:
         self.decisions += decisions
         for decision in decisions:
-            self.store.log.add(decision, self.now, self.project.root, conversation_id, self._client)
+            self.store.log.add(decision, self.now, self.project.root, conversation_id, self.client)
+            begins = decision.kind == "blocked" and decision.reason != ALREADY_BLOCKED
+            if decision.unblocks or (begins and self.rules.mode == "enforce"):
+                self.block_changes.append((conversation_id, decision))
 
     def learn(self, problem: Problem, **learnt: Any) -> None:
         if not learnt:
@@ -123,7 +129,7 @@ class ProjectTransaction:
 
     @cached_property
     def _proxies_offer(self) -> UnblockOptions:
-        proxies = self.store.proxies.running(self.project.root, self._client)
+        proxies = self.store.proxies.running(self.project.root, self.client)
         search_tool = next((tool for proxy in proxies for tool in proxy.search_tools), "")
         return UnblockOptions(search_tool, any(proxy.offers_gate_tools for proxy in proxies))
 

@@ -75,6 +75,7 @@ class Request(NamedTuple):
     """Files that it would overwrite, which are therefore not the agent's own creation."""
     probe: Probe | None = None
     """Looked for only where `while_blocked` is "investigate"."""
+    edits_team_file: bool = False
 
 
 class Written(NamedTuple):
@@ -211,6 +212,7 @@ class Unblock(NamedTuple):
     """The problem's fingerprint, or the start of it."""
     forget: bool = False
     in_a_message: bool = False
+    was_wrong: bool = False
 
 
 class PassedElsewhere(NamedTuple):

@@ -8,6 +8,7 @@ from unstuck.observe.observation import CallKeys, Request
 from unstuck.observe.places import Place
 from unstuck.recognize.digests import digest
 from unstuck.recognize.intent import read_call
+from unstuck.settings import TEAM_FILE
 
 # These explain a call to the user; two calls that differ only in them do the same thing.
 _COMMENTARY = {"description", "explanation", "justification", "intent", "reason"}
@@ -34,8 +35,15 @@ def observe_request(call: Call, keys: CallKeys, place: Place, *, may_probe: bool
     request = Request(
         keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files
     )
+    paths = (write.path for step in action.steps for write in step.writes)
+    request = request._replace(edits_team_file=any(_is_team_file(path, place) for path in paths))
     if not may_probe:
         return request
     from unstuck.observe.probes import observe_probe  # it loads the readers of edits and commands
 
     return request._replace(probe=observe_probe(action, place))
+
+
+def _is_team_file(path: str, place: Place) -> bool:
+    folder, name = os.path.split(path)
+    return name.lower() == TEAM_FILE and place.on_disk and os.path.realpath(folder) == place.root

@@ -7,7 +7,7 @@ from unstuck.observe.observation import Search, Signature, Unblock, UserMessage
 from unstuck.recognize.intent import read_call
 from unstuck.recognize.literals import text_without_values
 from unstuck.recognize.text import one_line
-from unstuck.recognize.unblocking import says_something, unblock_asked_for
+from unstuck.recognize.unblocking import calls_it_wrong, says_something, unblock_asked_for
 
 _SHORTEST_PREFIX = 6
 _COMPARED = 4000
@@ -26,7 +26,9 @@ def observe_message(text: str) -> UserMessage:
 def observe_unblock(text: str) -> Unblock | None:
     """The command, if a person's message holds it."""
     fingerprint = unblock_asked_for(text)
-    return None if fingerprint is None else Unblock(fingerprint, in_a_message=True)
+    if fingerprint is None:
+        return None
+    return Unblock(fingerprint, in_a_message=True, was_wrong=calls_it_wrong(text))
 
 
 def observe_signature(text: str) -> Signature:

@@ -3,7 +3,7 @@
 import re
 
 _EXAMINED = 20_000
-_COMMAND = r"unstuck\s+unblock\b(?:\s+((?=[a-f]*\d|[a-f]{8})[0-9a-f]{4,16})\b)?"
+_COMMAND = r"unstuck\s+unblock\b(?:\s+--wrong)?(?:\s+((?=[a-f]*\d|[a-f]{8})[0-9a-f]{4,16})\b)?"
 _SENTENCE_END = r"[.!?;\n。！？；]"  # noqa: RUF001
 _CLAUSE_END = r"[,:，、]| [-\u2013\u2014] |\b(?:so|but|just)\b"  # noqa: RUF001
 _NEGATION = (
@@ -32,6 +32,10 @@ def unblock_asked_for(text: str) -> str | None:
         if not (negated or re.search(_RULED_OUT, after) or re.search(_QUESTION, clause)):
             return command[1] or ""
     return None
+
+
+def calls_it_wrong(text: str) -> bool:
+    return bool(re.search(r"unstuck\s+unblock\s+(?:\w+\s+)?--wrong\b", _shortened(text).lower()))
 
 
 def says_something(text: str) -> bool:

@@ -4,11 +4,12 @@ import gzip
 import io
 import itertools
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, cast
 
 from unstuck.clients import load_all
-from unstuck.replay.recording import Recording, TranscriptReader
+from unstuck.replay.recording import Recording, TranscriptReader, files_in
 from unstuck.replay.run_format import read_run
 from unstuck.replay.runs import RecordingError, Run
 
@@ -17,6 +18,12 @@ def find_transcripts() -> Iterator[Path]:
     """Every transcript that a client has kept for this user."""
     for reader in _readers().values():
         yield from sorted(reader.find_transcripts())
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    """The files at any depth that are named as recordings are."""
+    found = files_in(folder, "**/*.jsonl", "**/*.json", "**/*.db")
+    return sorted(path for path in found if path.is_file())
 
 
 def read_path(path: Path) -> Iterator[Run]:
@@ -51,5 +58,6 @@ def _unpacked(file: IO[bytes]) -> IO[bytes]:
     return buffered
 
 
+@cache
 def _readers() -> dict[str, TranscriptReader]:
     return load_all("transcripts")

@@ -10,8 +10,9 @@ from unstuck.guard import Guard
 from unstuck.replay.runs import Exchange, Prompt, Run
 from unstuck.settings.policy import Policy
 
-# Runs carry no times. At this pace a held retry is free again after a dozen other steps.
+# The least time between steps. At this pace a held retry is free after a dozen other steps.
 _SECONDS_PER_STEP = 5
+_LATEST_TIME = 2**32
 
 _CALLER = Caller("", "replay", hook="replay")
 
@@ -24,11 +25,19 @@ class Moment(NamedTuple):
 
 
 class Playback(NamedTuple):
-    id: str
+    run: Run
+    """Without its items."""
     steps: int
     timeline: list[Moment]
     messages: dict[int, str]
     """What the model would have read, by step."""
+    times: dict[int, float]
+    """When each step ended, if the recording says."""
+    file: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.run.id
 
     def first(self, *kinds: str) -> int | None:
         return next((step for step, decision in self.timeline if decision.kind in kinds), None)
@@ -49,18 +58,24 @@ class Playback(NamedTuple):
 def play(run: Run, rules: Rules) -> Playback:
     """The recorded agent never saw a refusal and went on, so refused steps are still observed."""
     policy = Policy(rules._replace(mode="enforce")._asdict())
-    step = 0
+    step, now, last_time = 0, 0.0, float("inf")
+    times: dict[int, float] = {}
     timeline: list[Moment] = []
     messages: dict[int, str] = {}
-    with contextlib.closing(Guard(None, lambda: policy, lambda: step * _SECONDS_PER_STEP)) as guard:
+    with contextlib.closing(Guard(None, lambda: policy, lambda: now)) as guard:
         for item in run.items:
+            gap = 0.0
+            if item.at and 0 < item.at < _LATEST_TIME:
+                gap, last_time = item.at - last_time, item.at
+                times[step] = item.at
+            now += max(gap, _SECONDS_PER_STEP)
             replies = _replies(guard, item, step)
             timeline += [Moment(step, each) for reply in replies for each in reply.decisions]
             if said := next(filter(None, (r.refusal or r.notice for r in replies)), ""):
                 # A message that is no step shares the number of the call that follows it.
                 messages[step] = messages.get(step, "") + said
             step += isinstance(item, Exchange) or item.is_step
-    return Playback(run.id, step, timeline, messages)
+    return Playback(run._replace(items=()), step, timeline, messages, times)
 
 
 def _replies(guard: Guard, item: Exchange | Prompt, step: int) -> list[Reply]:

@@ -1,21 +1,16 @@
-"""The rules for each project.
-
-Checking the config takes pydantic, which costs more to import than a hook may spend. So the
-checked rules are cached in the state folder, under a digest of everything that they came from.
-"""
+"""The rules for each project."""
 
 import contextlib
-import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from unstuck import __version__
 from unstuck.calls import Role
 from unstuck.gate.rules import Rules
-from unstuck.recognize.digests import digest
 from unstuck.settings import ConfigError
+from unstuck.settings.cache import cached, stamp_of
 from unstuck.settings.locations import Locations
+from unstuck.settings.team import TeamFile, read_team_file
 
 
 class Policy(NamedTuple):
@@ -24,18 +19,34 @@ class Policy(NamedTuple):
     environment: Mapping[str, Any] = {}
     roles: Mapping[str, Role] = {}
     """`[roles]` over every server's own, for hooks and for servers that are wrapped in place."""
+    notify: Sequence[str] = ()
+    cache_dir: str = ""
 
     def rules_for(self, *directories: str) -> Rules:
-        """The innermost matching `[projects]` table wins, and the environment over that."""
-        values = dict(self.gate)
+        """For a project's root, and then its repository.
+
+        Each of these overrides the one before: `[gate]`, the team's file, the matching
+        `[projects]` tables from the outermost in, and the environment.
+        """
+        own: dict[str, Any] = {}
         folders = {os.path.realpath(os.path.expanduser(path)): path for path in self.projects}
         for folder in sorted(folders, key=len):
             inside = os.path.join(folder, "")
             if any(os.path.join(directory, "").startswith(inside) for directory in directories):
-                values.update(self.projects[folders[folder]])
-        values.update(self.environment)
+                own.update(self.projects[folders[folder]])
+        own.update(self.environment)
+        values = {**self.gate, **own}
+        if (
+            values.get("trust_team_file")
+            and directories
+            and (team := self.team_file(directories[0]))
+        ):
+            values = {**self.gate, **team.gate, **own}
         values["ignore"] = tuple(values.get("ignore", ()))
         return Rules(**values)
+
+    def team_file(self, root: str) -> TeamFile | None:
+        return read_team_file(root, self.cache_dir)
 
 
 def load_policy(locations: Locations) -> Policy:
@@ -46,20 +57,9 @@ def load_policy(locations: Locations) -> Policy:
     )
     if not text and not variables:
         return Policy()
-    key = digest(json.dumps([__version__, text, variables]), 16)
     cache = os.path.join(locations.state_dir, "rules-cache.json")
-    with (
-        contextlib.suppress(OSError, ValueError, LookupError, TypeError),
-        open(cache, "rb") as file,
-    ):
-        return Policy(*json.load(file)[key])
-    policy = check_policy(locations)
-    with contextlib.suppress(OSError):
-        os.makedirs(locations.state_dir, mode=0o700, exist_ok=True)
-        # A reader that meets a half-written cache just checks the config itself.
-        with open(os.open(cache, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as out:
-            json.dump({key: policy}, out)
-    return policy
+    policy = cached(cache, [text, variables], Policy, lambda: check_policy(locations))
+    return policy._replace(cache_dir=locations.state_dir)
 
 
 def check_policy(locations: Locations) -> Policy:
@@ -73,6 +73,7 @@ def check_policy(locations: Locations) -> Policy:
         read_environment().gate.model_dump(exclude_unset=True),
         {tool: role for table in config.servers.values() for tool, role in table.roles.items()}
         | config.roles,
+        config.notify.command,
     )
 
 
@@ -81,20 +82,13 @@ class LivePolicy:
 
     def __init__(self, locations: Locations) -> None:
         self._locations = locations
-        self._stamp = self._file_stamp()
+        self._stamp = stamp_of(locations.config)
         self._policy = load_policy(locations)
 
     def __call__(self) -> Policy:
-        if (stamp := self._file_stamp()) != self._stamp:
+        if (stamp := stamp_of(self._locations.config)) != self._stamp:
             self._stamp = stamp
             # A half-saved or mistyped file leaves the last good rules in force.
             with contextlib.suppress(ConfigError):
                 self._policy = load_policy(self._locations)
         return self._policy
-
-    def _file_stamp(self) -> tuple[int, int] | None:
-        try:
-            status = os.stat(self._locations.config)
-        except OSError:
-            return None
-        return status.st_mtime_ns, status.st_size

@@ -40,6 +40,14 @@ def _project_path(path: str) -> str:
     return path
 
 
+def _names_a_program(command: tuple[str, ...]) -> tuple[str, ...]:
+    """A relative path would be looked for in whichever project the agent is in."""
+    for program in map(os.path.expanduser, command[:1]):
+        if not program or (os.path.dirname(program) and not os.path.isabs(program)):
+            raise ValueError("should start with a program on PATH, or an absolute path")
+    return command
+
+
 _Number = BeforeValidator(_not_boolean)
 
 
@@ -59,6 +67,7 @@ class GateTable(_Table):
     expire_after_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False), _Number] = (
         _DEFAULTS.expire_after_minutes
     )
+    trust_team_file: bool = _DEFAULTS.trust_team_file
     unloop_tools: bool = _DEFAULTS.unloop_tools
     ignore: tuple[Annotated[str, Field(min_length=1, max_length=500)], ...] = _DEFAULTS.ignore
 
@@ -83,11 +92,16 @@ class ServerTable(_Table):
         return self
 
 
+class NotifyTable(_Table):
+    command: Annotated[tuple[str, ...], AfterValidator(_names_a_program)] = ()
+
+
 class ConfigFile(_Table):
     gate: GateTable = GateTable()
     projects: dict[Annotated[str, AfterValidator(_project_path)], GateTable] = {}
     roles: dict[Annotated[str, Field(min_length=1)], Role] = {}
     servers: dict[str, ServerTable] = {}
+    notify: NotifyTable = NotifyTable()
 
 
 class Environment(BaseSettings):
@@ -101,15 +115,34 @@ class Environment(BaseSettings):
 
 
 def read_config_file(locations: Locations) -> ConfigFile:
+    return _validated(locations.config, _parsed(locations.config, locations.read_config()))
+
+
+def read_team_table(path: str, text: str) -> GateTable:
+    tables = _parsed(path, text)
+    if others := sorted(tables.keys() - {"gate"} - GateTable.model_fields.keys()):
+        raise ConfigError(f"{path}: {dotted(others[:1])}: a team's file may hold only [gate]")
+    gate = _validated(path, tables).gate
+    if "trust_team_file" in gate.model_fields_set:
+        raise ConfigError(f"{path}: gate.trust_team_file: only a person's own config may set it")
+    return gate
+
+
+def _parsed(path: str, text: str) -> dict[str, Any]:
     try:
-        return ConfigFile.model_validate(tomllib.loads(locations.read_config()))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{locations.config}: not valid TOML: {error}") from None
+        return tomllib.loads(text)
+    except ValueError as error:  # tomllib's own, or a number with too many digits
+        raise ConfigError(f"{path}: not valid TOML: {error}") from None
     except RecursionError:
-        raise ConfigError(f"{locations.config}: values are nested too deeply") from None
+        raise ConfigError(f"{path}: values are nested too deeply") from None
+
+
+def _validated(path: str, tables: dict[str, Any]) -> ConfigFile:
+    try:
+        return ConfigFile.model_validate(tables)
     except ValidationError as error:
         faults = (f"{dotted(fault['loc'])}: {_cause(fault)}" for fault in error.errors())
-        raise ConfigError(f"{locations.config}: {'; '.join(faults)}") from None
+        raise ConfigError(f"{path}: {'; '.join(faults)}") from None
 
 
 def read_environment() -> Environment:
@@ -145,7 +178,8 @@ def _cause(fault: ErrorDetails) -> str:
 
 def _unknown_key(keys: Sequence[str | int]) -> str:
     key = str(keys[-1])
-    table: type[_Table] = ServerTable if keys[0] == "servers" else GateTable
+    tables: dict[str | int, type[_Table]] = {"servers": ServerTable, "notify": NotifyTable}
+    table = tables.get(keys[0], GateTable)
     if len(keys) == 1:
         if key in GateTable.model_fields:
             return "belongs under [gate]"

@@ -68,6 +68,10 @@ class Log:
         condition = "kind = 'fault' AND project = ? AND at > ? ORDER BY id DESC LIMIT 1"
         return next(iter(self._select(condition, project, since)), None)
 
+    def client_of(self, project: str, conversation_id: str) -> str:
+        condition = "project = ? AND conversation = ? AND client != '' ORDER BY id DESC LIMIT 1"
+        return "".join(entry.client for entry in self._select(condition, project, conversation_id))
+
     def forget(self, project: str) -> None:
         self._run("DELETE FROM events WHERE project = ?", project)
 

@@ -92,7 +92,13 @@ class Checkup:
         absent = "" if os.path.exists(config) else " is not there, so the defaults apply"
         yield Finding("ok", f"Config: {files.shorten(config)}{absent}")
         yield from check_projects(policy.projects)
-        if policy.rules_for(*self._project).mode == "warn":
+        rules, team = policy.rules_for(*self._project), policy.team_file(self._project.root)
+        if rules.trust_team_file and team and team.fault:
+            yield Finding("problem", team.fault, "Correct that: until then none of it applies.")
+        if policy.notify and not shutil.which(os.path.expanduser(policy.notify[0])):
+            text = f"The notify command {policy.notify[0]} was not found"
+            yield Finding("problem", text, "Install it, or correct [notify].")
+        if rules.mode == "warn":
             text = "The gate only warns here, and never refuses"
             yield Finding("note", text, 'For refusals, set mode = "enforce".')
         return True
