@@ -8,7 +8,7 @@ CLIENTS_NPM := PATH="$(abspath $(NODE))/bin:$$PATH" npm --no-audit --no-fund --l
 CLIENTS := tests/clients/node
 CODE_SERVER := tests/clients/code-server
 
-.PHONY: demo test test-released test-browser test-clients test-windows lint picture
+.PHONY: demo test test-released test-browser test-servers test-clients test-windows lint picture
 
 demo: .venv/.installed
 	@$(BIN)/unstuck demo
@@ -18,6 +18,10 @@ test: .venv/.installed-test tests/node/node_modules/.installed
 
 test-released: .venv/.installed-test .venv/released/$(RELEASE)
 	$(BIN)/pytest -n 2 -m released tests/compatibility
+
+test-servers: .venv/.installed-test tests/node/node_modules/.installed \
+		tests/servers/node_modules/.installed tests/servers/.venv/.installed
+	$(BIN)/pytest -n 2 -m servers tests/servers
 
 test-clients: .venv/.installed-test tests/node/node_modules/.installed \
 		$(CLIENTS)/node_modules/.installed $(CODE_SERVER)/node_modules/.installed
@@ -53,6 +57,11 @@ $(BIN)/python:
 	rm -rf $(@D)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(@D) \
 		"git+file://$(CURDIR)@$$(git rev-parse $(RELEASE))"
+	@touch $@
+
+tests/servers/.venv/.installed: tests/servers/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
 %/node_modules/.installed: %/package-lock.json

@@ -20,7 +20,18 @@ from unstuck.observe import observation
 CLIENTS = ROOT / "src/unstuck/clients"
 PURE_PACKAGES = ("recognize", "gate", "advice")
 MAY_BE_IMPORTED_BY_PURE_CODE = {
-    *("hashlib", "bisect", "collections", "fnmatch", "functools", "itertools", "json", "math"),
+    *(
+        "difflib",
+        "hashlib",
+        "heapq",
+        "bisect",
+        "collections",
+        "fnmatch",
+        "functools",
+        "itertools",
+        "json",
+        "math",
+    ),
     *("posixpath", "re", "shlex", "string", "typing", "unicodedata", "zlib"),
     *("msgspec", "tree_sitter", "tree_sitter_bash", "tree_sitter_powershell"),
 }

@@ -6,15 +6,19 @@ Run `python -m benchmarks.accuracy.scenarios [FILE...]` to print the figures and
 import json
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unstuck.gate.rules import Rules
-from unstuck.replay.player import play
+from unstuck.replay.player import Playback, play
 from unstuck.replay.run_format import read_run
 
 DATA = Path(__file__).parents[2] / "tests" / "data" / "scenarios"
 
-_GROUPS = {"allow": "healthy runs never stopped", "block": "loops stopped"}
+_GROUPS = {
+    "allow": "healthy runs never stopped",
+    "block": "loops stopped",
+    "advice": "loops that got advice",
+}
 
 
 class Score(NamedTuple):
@@ -23,14 +27,20 @@ class Score(NamedTuple):
 
 
 def measure(path: Path) -> dict[str, Score]:
-    """The scenarios by what they `want`. Those that want advice are not scored here."""
+    """The scenarios by what they `want`."""
     scores = {want: Score([], []) for want in _GROUPS}
     for line, record in enumerate(map(json.loads, path.read_bytes().splitlines()), 1):
         if score := scores.get(record["want"]):
-            stopped = play(read_run(line, record), Rules()).stopped
-            is_right = stopped == (record["want"] == "block")
+            is_right = _is_right(record, play(read_run(line, record), Rules()))
             (score.right if is_right else score.wrong).append(record["id"])
     return scores
+
+
+def _is_right(record: dict[str, Any], playback: Playback) -> bool:
+    if record["want"] != "advice":
+        return playback.stopped == (record["want"] == "block")
+    at = record.get("at")
+    return any(at is None or step in (at, at + 1) for step in playback.messages)
 
 
 def show(name: str, scores: dict[str, Score]) -> None:

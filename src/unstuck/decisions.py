@@ -43,6 +43,8 @@ class Wording(NamedTuple):
 
     template: str = ""
     quotes: tuple[str, ...] = ()
+    excerpt: tuple[str, ...] = ()
+    """Lines of a file, shown below it with their spacing and quotes as they are."""
 
 
 class Decision(NamedTuple):
@@ -56,5 +58,6 @@ class Decision(NamedTuple):
     """What it is about, such as the error, the fix or the query."""
     advice: Wording = Wording()
     """What an advice rule tells the agent. It is not stored."""
+    for_person: Wording = Wording()
     unblocks: str = ""
     """The error whose enforced block it ended, if it did. It is not stored."""

@@ -10,7 +10,7 @@ LOOPS = {
     "python": (
         "python app.py",
         "{debug}Traceback (most recent call last):\n{frames}"
-        '  File "/srv/app.py", line {n}, in total\n    {source}\nKeyError: \'sku\'\n',
+        "  File \"/srv/app.py\", line {n}, in total\n    {source}\nKeyError: 'sku'\n",
     ),
     "python, vague": (
         "python app.py",

@@ -175,8 +175,14 @@ def retry_refusal(cause: str) -> str:
 def advice(wording: Wording) -> str:
     """The quotes share whatever room the rule's own words leave."""
     room = NOTICE_LIMIT - len(notice(wording.template)) - 1
-    width = min(room // max(len(wording.quotes), 1), 200)
-    return wording.template.format(*(quoted(text, width) for text in wording.quotes))
+    width = min(room // max(len(wording.quotes) + len(wording.excerpt), 1), 200)
+    sentence = wording.template.format(*(quoted(text, width) for text in wording.quotes))
+    return "\n".join([sentence, *(f"|{_verbatim(line)[: width - 2]}" for line in wording.excerpt)])
+
+
+def _verbatim(line: str) -> str:
+    printable = "".join(c for c in line if c.isprintable() or c == "\t")
+    return printable.replace(NOTICE_PREFIX[:-1], "(unstuck")
 
 
 def team_file_refusal() -> str:

@@ -89,6 +89,8 @@ def line_for_person(decisions: Sequence[Decision], conversation: Conversation, r
     for decision in decisions:
         if decision.unblocks:
             return person.block_ended(decision, len(conversation.blocked_problems(rules)))
+        if decision.for_person.template:
+            return f"unstuck: {messages.advice(decision.for_person)}"
         if decision.kind == "still blocked":
             return person.block_holds(conversation.problems[decision.fingerprint])
         if decision.kind == "fix allowed":

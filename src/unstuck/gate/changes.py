@@ -25,6 +25,12 @@ def fix_since_seen(
     return fix
 
 
+def real_changes(conversation: Conversation, since: int) -> list[Change]:
+    """The changes after number `since`, apart from those to scratch files."""
+    made = conversation.changes_between(since, conversation.change_count)
+    return [change for change in made if not is_scratch(conversation, change.path)]
+
+
 def summarise(fix: list[Change]) -> str:
     if not fix:
         return ""
@@ -50,8 +56,13 @@ def has_run(problem: Problem, run: CheckRun) -> bool:
     return covers and run.report.summary == "passed" and run.report.passed != 0
 
 
+def short_test_name(problem: Problem) -> str:
+    """As its file spells it: without its suite and its parameters."""
+    return re.split(r"::|[./]| [>›] ", problem.test.partition("[")[0])[-1]  # noqa: RUF001
+
+
 def names_test(problem: Problem, check: Check) -> bool:
-    name = re.split(r"::|[./]| > ", problem.test.partition("[")[0])[-1]
+    name = short_test_name(problem)
     return bool(name) and any(
         target in (problem.test, name) or target.endswith(f"::{name}") for target in check.targets
     )

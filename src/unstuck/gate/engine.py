@@ -31,6 +31,7 @@ from unstuck.observe.observation import (
 )
 
 _SUBJECTS_KEPT = 100
+_OUTRANK_ADVICE = ("blocked", "notice", "retry", "retry held", "still blocked", "fix allowed")
 
 
 def decide(
@@ -43,15 +44,21 @@ def decide(
             return []
     observation = with_stored_fingerprints(conversation, observation)
     events, decisions = overrides.events_to_count(conversation, observation, context)
+    advice: list[tuple[str, Advice]] = []
     for event in events:
+        for loop in LOOPS:
+            event = loop.relabel(conversation, event) if loop.relabel else event
         history.record(conversation, event)
         signals = [
             (loop.name, signal)
             for loop in LOOPS
             for signal in loop.watch(conversation, event, context)
         ]
+        advice += [(rule, signal) for rule, signal in signals if isinstance(signal, Advice)]
         decisions += _answer(conversation, event, _apply(conversation, signals, context), context)
-    return decisions
+    if context.paused or any(decision.kind in _OUTRANK_ADVICE for decision in decisions):
+        return decisions
+    return decisions + _first_new_advice(conversation, advice, context.rules.quiet)
 
 
 def _apply(
@@ -70,7 +77,7 @@ def _apply(
             case Solved(problem, fix_summary, reason):
                 decisions += blocks.move(conversation, problem, "solved", rule, reason, fix_summary)
             case Advice():
-                decisions += _advise(conversation, rule, signal)
+                pass  # it waits until the whole observation has been decided
             case Remark(kind, reason, fingerprint, detail):
                 decisions.append(Decision(kind, rule, reason, fingerprint, detail))
             case _:
@@ -78,17 +85,18 @@ def _apply(
     return decisions + blocks.apply_thresholds(conversation, counted, context)
 
 
-def _advise(conversation: Conversation, rule: str, advice: Advice) -> list[Decision]:
-    if advice.subject:
+def _first_new_advice(
+    conversation: Conversation, offers: list[tuple[str, Advice]], quiet: tuple[str, ...]
+) -> list[Decision]:
+    for rule, advice in offers:
         subject = f"{rule} {advice.subject}"
-        if subject in conversation.advised:
-            return []
-        conversation.advised = merged(conversation.advised, [subject], _SUBJECTS_KEPT)
-    return [
-        Decision(
-            advice.kind, rule, advice.reason, advice.fingerprint, advice.detail, advice.wording
-        )
-    ]
+        if rule in quiet or subject in conversation.advised:
+            continue
+        if advice.subject:
+            conversation.advised = merged(conversation.advised, [subject], _SUBJECTS_KEPT)
+        decision = Decision(advice.kind, rule, advice.reason, advice.fingerprint, advice.detail)
+        return [decision._replace(advice=advice.wording, for_person=advice.for_person)]
+    return []
 
 
 def _answer(

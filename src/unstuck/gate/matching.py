@@ -7,17 +7,22 @@ from unstuck.gate.state import Conversation, Problem
 from unstuck.observe.observation import CheckRun, Observation, Part, Result, Signature
 from unstuck.recognize.errors.report import Error
 from unstuck.recognize.fingerprints import FINGERPRINT_VERSION, is_same_message
+from unstuck.recognize.rewording import is_rewording
 
 
 def problems_meant(signature: Signature, problems: Sequence[Problem]) -> list[Problem]:
-    """By fingerprint, else by the extracted error, else by substring."""
+    """By fingerprint, else by the extracted error, else by substring, else by rewording."""
     if found := [p for p in problems if p.fingerprint.startswith(signature.fingerprints)]:
         return found
     fingerprint = _stored_fingerprint(signature.error, problems)
     if found := [problem for problem in problems if problem.fingerprint == fingerprint]:
         return found
     text = _words(signature.text)
-    return [problem for problem in problems if text.strip() and _overlaps(text, problem)]
+    if found := [problem for problem in problems if text.strip() and _overlaps(text, problem)]:
+        return found
+    # One word more or less makes another error line, but seldom another symptom.
+    symptoms = [p for p in problems if not p.shown_by and signature.error.evidence == "hint"]
+    return [problem for problem in symptoms if is_rewording(problem.error, signature.text)]
 
 
 def find_stored(error: Error, messages: Mapping[str, str]) -> str | None:

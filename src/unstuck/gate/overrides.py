@@ -15,7 +15,9 @@ from unstuck.observe.observation import (
     Event,
     Observation,
     Part,
+    ProbeRun,
     Result,
+    SourceRead,
     UnclearRun,
     Written,
 )
@@ -50,10 +52,13 @@ def events_to_count(
             errors = tuple(error for error in part.report.errors if error not in ignored)
             if errors or part.passed:
                 events.append(part._replace(report=part.report._replace(errors=errors)))
-        elif context.paused or (stashed and isinstance(part, UnclearRun)):
+        elif context.paused or (stashed and isinstance(part, UnclearRun | SourceRead | ProbeRun)):
             continue
         elif isinstance(part, CallEnded):
             events.append(_ending(part, is_ignored, context))
+        elif isinstance(part, SourceRead) and not is_ignored:
+            shown = tuple(each for each in part.errors if not _is_ignored(each.error, context))
+            events.append(part._replace(errors=shown))
         elif not (is_ignored or (isinstance(part, Written) and _is_by_ignored(part, context))):
             events.append(part)
     return events, decisions

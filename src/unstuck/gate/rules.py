@@ -22,3 +22,5 @@ class Rules(NamedTuple):
     while_blocked: WhileBlocked = "refuse"
     message_allows_a_fix: bool = False
     trust_team_file: bool = False
+    quiet: tuple[str, ...] = ()
+    """The rules whose advice is turned off."""

@@ -11,6 +11,7 @@ from unstuck.guard.faults import Faults
 from unstuck.guard.pipeline import GATED_ROLES, Pipeline
 from unstuck.observe.requests import keys_of
 from unstuck.observe.statements import storable
+from unstuck.recognize.sources import source_of
 from unstuck.settings.locations import Locations
 from unstuck.settings.policy import LivePolicy, Policy
 from unstuck.store import StateError, Store
@@ -52,7 +53,7 @@ class Guard:
     def after(self, caller: Caller, call: Call, outcome: Outcome) -> Reply:
         if caller.hook and call.tool.endswith(_TOOLS_THAT_TELL_THE_PERSON):
             return self._reply(caller, partial(self._pipeline.left_for_person, caller, call))
-        if call.role in ("read", "other") or _is_own_refusal(outcome):
+        if (call.role in ("read", "other") and not source_of(call)) or _is_own_refusal(outcome):
             return SILENCE
         return self._reply(caller, partial(self._pipeline.after, caller, call, outcome))
 

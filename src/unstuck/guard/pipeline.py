@@ -19,6 +19,7 @@ from unstuck.observe.places import Place
 from unstuck.observe.requests import keys_of, observe_request
 from unstuck.observe.statements import observe_message, observe_search, observe_unblock
 from unstuck.recognize.intent import read_call
+from unstuck.recognize.sources import source_of
 from unstuck.settings.policy import Policy
 from unstuck.store import StateError, Store
 from unstuck.store.projects import Project
@@ -58,6 +59,11 @@ class Pipeline:
         seen: Reading | Search | None
         if call.role in GATED_ROLES:
             seen = self._read_result(caller, call, keys, outcome)
+        elif source := source_of(call):
+            from unstuck.observe import results, sources  # not needed before a call
+
+            result = sources.observe_tool(call, source, outcome, self._place(caller))
+            seen = results.Reading(result, scripts={}, processes={})
         else:
             seen = observe_search(call, outcome, by_hook=bool(caller.hook))
         with self.transaction(caller, call, keys) as (transaction, trail):

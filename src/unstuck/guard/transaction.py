@@ -24,6 +24,7 @@ from unstuck.observe.observation import (
     Result,
     Search,
     SearchConfirmation,
+    SourceRead,
 )
 from unstuck.store import Store
 from unstuck.store.conversations import Loaded
@@ -142,7 +143,8 @@ class ProjectTransaction:
         shown = {error.fingerprint for run in runs for error in run.report.errors}
         if shown - conversation.problems.keys():
             self._lessons = self._read_lessons()
-        if shown or isinstance(observation, AttemptReport):
+        elsewhere = any(isinstance(part, SourceRead) and part.errors for part in parts)
+        if shown or elsewhere or isinstance(observation, AttemptReport):
             ignored = self.store.ignored_errors.all(self.project.repository, self.now)
             return self._context._replace(ignored=ignored, lessons=self._lessons)
         return self._context

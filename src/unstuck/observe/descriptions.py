@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from unstuck.recognize.actions import Step, Write
+from unstuck.recognize.file_names import holds_credentials
 from unstuck.recognize.literals import (
     code_without_values,
     command_without_values,
@@ -29,11 +30,6 @@ _DEFINED_NAME = r"\b(?:def|class|func|function|fn|fun|struct|interface) ([A-Za-z
 _UNSEEN = " (content not shown)"
 
 # An edit can hold a secret without the name that would give it away.
-_CREDENTIALS_FILE = (
-    r"(?:^|/)(?:\.env[^/]*|\.?(?:netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials))$"
-    r"|\.(?:env|key|pem)$|(?:^|/)\.?secrets/[^/.]*$"
-    r"|(?:secret|credential|password|token|api_?key)s?(?:\.(?:txt|json|ya?ml|toml|ini))?$"
-)
 _SOURCE_FILE = (
     r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|c|cc|cpp|h|hpp|java|kts?|scala|cs|rb|php|swift|dart"
     r"|exs?|lua|zig|sql)$"
@@ -63,7 +59,7 @@ def _describe_write(write: Write, room: int) -> str:
         return "deleted"
     if "PRIVATE KEY-----" in write.removed + write.added:
         return "edited around a private key"  # One line of it, alone, may not look like a secret.
-    if re.search(_CREDENTIALS_FILE, write.path[-200:].replace("\\", "/").lower()):
+    if holds_credentials(write.path):
         return f"edited{_UNSEEN}"
     old, new = _differing_lines(write.removed, write.added)
     if not (old or new):

@@ -8,7 +8,10 @@ from msgspec import Struct
 from unstuck.facts.records import Facts
 from unstuck.recognize.actions import WriteKind
 from unstuck.recognize.comparison.snapshot import Snapshot
+from unstuck.recognize.comparison.tokens import Digests
 from unstuck.recognize.errors.report import Error, Report
+from unstuck.recognize.nearest_text import Nearest
+from unstuck.recognize.sources import Source
 
 
 class Change(Struct, array_like=True, frozen=True):
@@ -108,6 +111,10 @@ class CheckRun(NamedTuple):
     """What is compared with the check's earlier runs."""
     call: str = ""
     """The retry key of the call that ran it, unless that call made a change first."""
+    compared_values: Digests = ""
+    """The values that its failing tests compare."""
+    judged: frozenset[str] = frozenset()
+    """The problems in it for which another rule than same-error judges the fix."""
 
 
 class UnclearRun(NamedTuple):
@@ -135,13 +142,45 @@ class CallEnded(NamedTuple):
     only_reads: bool = False
     may_have_written: bool = False
     """It may have cured another call without being a change, as `mkdir` does."""
+    spelling: str = ""
+    """A digest of how a command that failed was typed."""
+    nearest: Nearest | None = None
+    """For a rejected edit, what its file holds in place of the text that it looked for."""
 
 
-Part = Written | CheckStarted | CheckRun | UnclearRun | CallEnded
+class ProbeRun(NamedTuple):
+    """A request, a query or a script has shown how the program behaves."""
+
+    key: str
+    text: str
+    output: str
+    """A digest; empty if it printed nothing."""
+
+
+class ShownError(NamedTuple):
+    error: Error
+    statement: Digests = ""
+    """The words of the line that it names, as the file has it now."""
+    lines_below: int = 0
+    """In a log, how many lines follow its last appearance."""
+
+
+class SourceRead(NamedTuple):
+    """A source that isn't a check has been looked at."""
+
+    source: Source
+    key: str
+    """The same for each look at the same thing."""
+    errors: tuple[ShownError, ...] = ()
+    lines: tuple[str, ...] = ()
+    """For a log, a digest of each line."""
+
+
+Part = Written | CheckStarted | CheckRun | UnclearRun | ProbeRun | SourceRead | CallEnded
 
 
 class Result(NamedTuple):
-    """An edit or shell call has run."""
+    """An edit or a command has run, or a tool that reads a source of errors."""
 
     parts: tuple[Part, ...]
     """What it did, in order."""
@@ -203,6 +242,9 @@ class Withdrawal(NamedTuple):
 class UserMessage(NamedTuple):
     says_something: bool = False
     """It is more than a bare "continue"."""
+    may_complain: bool = False
+    """It may say that a fix didn't work."""
+    pasted: tuple[Error, ...] = ()
 
 
 class Unblock(NamedTuple):

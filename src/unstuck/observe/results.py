@@ -12,6 +12,7 @@ from unstuck.observe.checks import (
     observe_unclear,
     without_secrets,
 )
+from unstuck.observe.files import nearest_text
 from unstuck.observe.observation import (
     CallEnded,
     Change,
@@ -24,15 +25,19 @@ from unstuck.observe.observation import (
 )
 from unstuck.observe.places import Place
 from unstuck.observe.processes import RunningCommand, running_command
+from unstuck.observe.sources import observe_command, observe_source
 from unstuck.observe.writes import Scripts, scripts_written_by, writes_of
 from unstuck.recognize.actions import Action, Step
 from unstuck.recognize.digests import digest
 from unstuck.recognize.errors.report import Judgement
+from unstuck.recognize.expectations import compared_values
 from unstuck.recognize.secrets import redact
+from unstuck.recognize.sources.errors import attached_diagnostics
 from unstuck.recognize.verdict import judge
 
 _COMPARED_OUTPUT = 20_000
 _LONGEST_COMMAND = 2000
+_OUTPUT_HANDLING = r" 2>&1| ?\| ?(?:head|tail|grep|rg|cat|tee|sed)\b.*| -(?:v+|q|-verbose|-quiet)\b"
 
 
 class Earlier(NamedTuple):
@@ -91,16 +96,23 @@ class _Reader:
     def read_edit(self) -> None:
         step, outcome = self._action.steps[0], self._outcome
         path = self._place.stored_path(step.targets[0]) if step.targets else ""
+        diagnostics = attached_diagnostics(outcome.text)
+        if diagnostics:  # they hold old noise too, so they are no check
+            outcome = outcome._replace(text=outcome.text.partition(diagnostics)[0])
         judgement = _judged(self._action, outcome)
         holds_report = bool(judgement.report.errors) or judgement.passed
         if outcome.is_error and not holds_report:
             cause: FailureCause = "denial" if judgement.report.denied else "rejected edit"
-            self.parts.append(CallEnded(self._key, cause, output=_digest_of(outcome), path=path))
+            ending = CallEnded(self._key, cause, output=_digest_of(outcome), path=path)
+            self.parts.append(ending._replace(nearest=nearest_text(step, self._place)))
             return
         if not outcome.unchanged:
             self._add_writes(step, command="")
         if holds_report:
             self._add_check([step._replace(kind="check", targets=())], judgement)
+        # An edit's result without diagnostics shows that the file's earlier ones are gone.
+        file, shown = next(iter(step.targets), ""), Outcome(diagnostics)
+        self.parts.append(observe_source("diagnostics", path, shown, self._place, file))
         self.parts.append(CallEnded(self._key, path=path, may_have_written=True))
 
     def read_start(self) -> None:
@@ -117,9 +129,11 @@ class _Reader:
 
     def read_poll(self) -> None:
         process, outcome = self._earlier.process, self._outcome
+        handle = self._action.process or outcome.process
+        if outcome.running:
+            self.parts.append(observe_source("log", f"process {handle}", outcome, self._place))
         if process is None:
             return
-        handle = self._action.process or outcome.process
         if outcome.running:
             self.processes[handle] = process.continued(outcome.text)
             return
@@ -134,6 +148,8 @@ class _Reader:
     def read_command(self) -> None:
         judgement = _judged(self._action, self._outcome)
         self._add_steps(self._action.steps, judgement)
+        if not judgement.failed:
+            self.parts += observe_command(self._action.steps, judgement, self._outcome, self._place)
         self.parts.append(self._ending(judgement))
 
     def _add_steps(
@@ -170,7 +186,11 @@ class _Reader:
     ) -> None:
         call = "" if any(isinstance(part, Written) for part in self.parts) else self._key
         if run := observe_check(checks, judgement, self._output, self._place):
-            self.parts.append(run._replace(change_number=change_number, call=call))
+            has_tests = any(error.test for error in run.report.errors)
+            values = compared_values(self._output.text) if has_tests else ""
+            self.parts.append(
+                run._replace(change_number=change_number, call=call, compared_values=values)
+            )
         elif run := observe_unclear(checks, judgement, self._output, self._place):
             self.parts.append(UnclearRun(run._replace(change_number=change_number, call=call)))
 
@@ -194,6 +214,7 @@ class _Reader:
             errors=judgement.report.errors,
             output="" if judgement.report.errors else _digest_of(self._outcome),
             commands=tuple(redact(step.text) for step in steps),
+            spelling=_spelling(self._output.command) or self._key,
             path=self._place.stored_path(steps[0].directory) if steps else "",
         )
 
@@ -202,6 +223,12 @@ def _judged(action: Action, outcome: Outcome) -> Judgement:
     judgement = judge(action, outcome)
     errors = tuple(map(without_secrets, judgement.report.errors))
     return judgement._replace(report=judgement.report._replace(errors=errors))
+
+
+def _spelling(command: str) -> str:
+    """Running it again to read another part of its output is no new spelling."""
+    words = re.sub(_OUTPUT_HANDLING, "", command).split()
+    return digest(" ".join(words)) if words else ""
 
 
 def _digest_of(outcome: Outcome) -> str:

@@ -4,6 +4,8 @@ import re
 
 from unstuck.calls import Call, Outcome
 from unstuck.observe.observation import Search, Signature, Unblock, UserMessage
+from unstuck.recognize.complaints import is_from_the_person, may_complain
+from unstuck.recognize.errors.report import Error
 from unstuck.recognize.intent import read_call
 from unstuck.recognize.literals import text_without_values
 from unstuck.recognize.text import one_line
@@ -11,6 +13,10 @@ from unstuck.recognize.unblocking import calls_it_wrong, says_something, unblock
 
 _SHORTEST_PREFIX = 6
 _COMPARED = 4000
+_PASTE_READ = 20_000
+"""Characters, of each end of a message."""
+_PASTED_ERRORS_KEPT = 5
+_PASTE_BEGINS = r"```\w*|(?<=\S) +[`\"]?(?=\w{1,40}(?:Error|Exception): )|[`\"](?=\s*$)"
 
 
 def observe_search(call: Call, outcome: Outcome, *, by_hook: bool) -> Search:
@@ -20,7 +26,22 @@ def observe_search(call: Call, outcome: Outcome, *, by_hook: bool) -> Search:
 
 
 def observe_message(text: str) -> UserMessage:
-    return UserMessage(says_something(text))
+    if not is_from_the_person(text):
+        return UserMessage()
+    return UserMessage(says_something(text), may_complain(text), _pasted_errors(text))
+
+
+def _pasted_errors(text: str) -> tuple[Error, ...]:
+    text = text[:_PASTE_READ] + text[_PASTE_READ:][-_PASTE_READ:]
+    if "\n" not in text and ":" not in text:
+        return ()
+    from unstuck.observe.checks import without_secrets  # slow to import, as below
+    from unstuck.recognize.errors import read_output
+
+    # People run on from their own words into what they paste.
+    errors = read_output(re.sub(_PASTE_BEGINS, "\n", text)).errors
+    firm = [error for error in errors if error.evidence != "hint"][:_PASTED_ERRORS_KEPT]
+    return tuple(without_secrets(error)._replace(files=()) for error in firm)
 
 
 def observe_unblock(text: str) -> Unblock | None:

@@ -25,6 +25,7 @@ from unstuck.proxy.wire.messages import Message
 from unstuck.proxy.wire.stderr import say
 from unstuck.recognize.results import read_result
 from unstuck.recognize.roles import infer_role, use_of
+from unstuck.recognize.sources import source_of
 
 _UNWATCHED: tuple[Role, ...] = ("read", "other")
 _ROLES_KEPT = 500
@@ -81,10 +82,11 @@ class Gatekeeper:
         message = request.message
         if name != entry.name:
             message = message.with_params(name=entry.name)
-        if role in _UNWATCHED:
+        call = Call(entry.name, role, arguments)
+        if role in _UNWATCHED and not source_of(call):
             server.send(request.through(message, partial(self._pass_on, server)))
             return
-        call = Call(entry.name, role, arguments, id=_call_id(request))
+        call = call._replace(id=_call_id(request))
         self._turns.serve(request, partial(self._gate, server, message, call))
 
     def _gate(self, server: Upstream, message: Message, call: Call, request: Request) -> None:

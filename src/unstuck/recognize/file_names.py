@@ -10,6 +10,20 @@ _REPRODUCER_WORDS = {
     *("mre", "mwe", "mcve"),
 }
 _SCRATCH_FIRST_WORDS = {"check", "verify", "inspect", "try", "explore", "investigate"}
+_CREDENTIALS_FILE = (
+    r"(?:^|/)(?:\.env[^/]*|\.?(?:netrc|pgpass|npmrc|pypirc|htpasswd|git-credentials))$"
+    r"|\.(?:env|key|pem)$|(?:^|/)\.?secrets/[^/.]*$"
+    r"|(?:secret|credential|password|token|api_?key)s?(?:\.(?:txt|json|ya?ml|toml|ini))?$"
+)
+
+
+def holds_credentials(path: str) -> bool:
+    """Such as `.env` and `key.pem`, whose content is never quoted."""
+    return bool(re.search(_CREDENTIALS_FILE, path[-200:].replace("\\", "/").lower()))
+
+
+def is_named_like_a_test(path: str) -> bool:
+    return not _TEST_WORDS.isdisjoint(_words(path) + _words(posixpath.dirname(path)))
 
 
 def is_named_after(test_file: str, path: str) -> bool:

@@ -42,7 +42,7 @@ class Policy(NamedTuple):
             and (team := self.team_file(directories[0]))
         ):
             values = {**self.gate, **team.gate, **own}
-        values["ignore"] = tuple(values.get("ignore", ()))
+        values |= {key: tuple(each) for key, each in values.items() if isinstance(each, list)}
         return Rules(**values)
 
     def team_file(self, root: str) -> TeamFile | None:

@@ -48,6 +48,14 @@ def _names_a_program(command: tuple[str, ...]) -> tuple[str, ...]:
     return command
 
 
+def _advice_rule(name: str) -> str:
+    from unstuck.gate.loops import ADVISING
+
+    if name not in (names := [loop.name for loop in ADVISING]):
+        raise ValueError(f"should be one of {', '.join(names)}")
+    return name
+
+
 _Number = BeforeValidator(_not_boolean)
 
 
@@ -70,6 +78,7 @@ class GateTable(_Table):
     trust_team_file: bool = _DEFAULTS.trust_team_file
     unloop_tools: bool = _DEFAULTS.unloop_tools
     ignore: tuple[Annotated[str, Field(min_length=1, max_length=500)], ...] = _DEFAULTS.ignore
+    quiet: tuple[Annotated[str, AfterValidator(_advice_rule)], ...] = _DEFAULTS.quiet
 
 
 class ServerTable(_Table):

@@ -1,10 +1,29 @@
 """The loop rules. To add one, write its file and list it here."""
 
-from unstuck.gate.loops import identical_retry, rejected_edits, reported, same_error
+from unstuck.gate.loops import (
+    guessing,
+    identical_retry,
+    never_green,
+    no_effect,
+    rejected_edits,
+    reported,
+    respelling,
+    same_error,
+    seen_elsewhere,
+    still_broken,
+    weakened_check,
+)
 
-LOOPS = (
-    same_error.LOOP,
-    reported.LOOP,
-    identical_retry.LOOP,
+_COUNTING = (same_error.LOOP, guessing.LOOP, reported.LOOP, identical_retry.LOOP)
+ADVISING = (
+    still_broken.LOOP,
+    weakened_check.LOOP,
+    seen_elsewhere.LOOP,
+    no_effect.LOOP,
+    never_green.LOOP,
+    respelling.LOOP,
     rejected_edits.LOOP,
 )
+"""The rules that `quiet` can name. Where several have advice on one call, the first is heard."""
+
+LOOPS = (*_COUNTING, *ADVISING)

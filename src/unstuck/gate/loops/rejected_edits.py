@@ -27,12 +27,16 @@ def watch(conversation: Conversation, event: Event, context: Context) -> Iterato
         keep_recent(rejected, event.path, calls, _FILES_KEPT)
         if len(calls) >= _REJECTIONS:
             del rejected[event.path]
-            yield Advice(
-                "three different edits to one file were rejected",
-                Wording(_ADVICE, (event.path[-120:],)),
-                detail=event.path,
-                kind="edits rejected",
-            )
+            reason = "three different edits to one file were rejected"
+            yield Advice(reason, _wording(event), detail=event.path, kind="edits rejected")
+
+
+def _wording(ending: CallEnded) -> Wording:
+    path = (ending.path[-80:],)
+    if (nearest := ending.nearest) is None:
+        return Wording(_ADVICE, path)
+    where = f"The nearest to what you looked for is at line {nearest.line_number}."
+    return Wording(f"{_ADVICE} {where} {nearest.difference}", path, nearest.lines)
 
 
 LOOP = Loop("rejected-edits", watch)

@@ -26,7 +26,7 @@ _REMINDERS_KEPT = 100
 
 def watch(conversation: Conversation, event: Event, context: Context) -> Iterator[Signal]:
     match event:
-        case UserMessage():
+        case UserMessage(may_complain=False, pasted=()):
             _send_to_background(conversation)
         case Request():
             starts.record_start(conversation, event)
@@ -59,6 +59,8 @@ def _count(conversation: Conversation, run: CheckRun, context: Context) -> Itera
     moved = movement.record_run(conversation, run._replace(report=report), change_number)
     for rank, error in enumerate(report.errors):
         problem = conversation.problems.get(error.fingerprint)
+        if error.fingerprint in run.judged:
+            continue
         if problem is None:
             if rank < _PROBLEMS_FOLLOWED_PER_OUTPUT:
                 problem = add_problem(conversation, error, now)

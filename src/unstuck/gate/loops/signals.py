@@ -33,6 +33,7 @@ class Advice(NamedTuple):
     fingerprint: str = ""
     detail: str = ""
     kind: DecisionKind = "advice"
+    for_person: Wording = Wording()
 
 
 class Remark(NamedTuple):
@@ -54,3 +55,5 @@ class Loop(NamedTuple):
     """Is shown every event, after `history` has noted it."""
     expire: Callable[[Conversation, Context], None] | None = None
     """Forgets whatever is too old."""
+    relabel: Callable[[Conversation, Event], Event] | None = None
+    """Gives an event's errors the fingerprints of other problems, before any rule is shown it."""

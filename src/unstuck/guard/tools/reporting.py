@@ -15,6 +15,7 @@ from unstuck.observe.statements import storable
 
 DEFAULT_SESSION = "default"
 _FILES_KEPT = 10
+_OTHERS_LISTED = 5
 _OVERRIDES = {
     overrides.PAUSED: "paused the gate",
     overrides.IGNORED_ERROR: "told the gate to ignore this error",
@@ -73,7 +74,17 @@ def report_attempt(
         transaction, conversation_id, error_signature, fix_summary, DEFAULT_SESSION
     )
     fields = overview.problem_fields(recorded.problem, transaction.rules)
-    return Answer({**fields, "message": recorded.message})
+    problems = overview.problems_of(transaction, [conversation_id])
+    others = [problem for _, problem in problems if problem is not recorded.problem]
+    message = recorded.message
+    if others:
+        fields["other_problems"] = [
+            {"fingerprint": each.fingerprint, "error": each.error}
+            for each in others[:_OTHERS_LISTED]
+        ]
+    if others and recorded.problem.total() == 1:
+        message += " If this is one of other_problems, give that fingerprint as error_signature."
+    return Answer({**fields, "message": message})
 
 
 def loop_status(transaction: ProjectTransaction, conversation_id: str) -> Answer:

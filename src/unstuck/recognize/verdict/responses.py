@@ -1,5 +1,6 @@
-"""An HTTP 5xx in what an HTTP client printed. The client itself exits with 0."""
+"""An HTTP error in what an HTTP client printed. The client itself exits with 0."""
 
+from unstuck.recognize.actions import Step
 from unstuck.recognize.errors.problems import describe_symptom
 from unstuck.recognize.errors.report import Error
 from unstuck.recognize.errors.rules import Pattern
@@ -22,7 +23,7 @@ _PRINTS_STATUS = ("http_code", "response_code")
 _PRINTED_STATUS = Pattern(r"(?m)(?<![\d.])([1-5]\d\d)(?:\W{0,2}$| [\d.]+s?$)")
 _REASON = (
     r"(?:internal server error|not implemented|bad gateway|service (?:temporarily )?unavailable"
-    r"|gateway time-?out)"
+    r"|gateway time-?out|something went wrong)"
 )
 _ERROR_PAGE = Pattern(
     rf"(?i)(?:^\W*|<title>|<h1>|<pre>|ERROR |\"(?:detail|error|message)\": ?\")"
@@ -35,16 +36,28 @@ _ROUTE = Pattern(r"(?:https?://[^\s/]*+|localhost[:\d]*+|\s:\d++|\d:\d++)(/[^\s'
 def server_error(call: Evidence) -> Error | None:
     """The command's last check is a request, and the last response has a status of 500 or more."""
     checks = [step for step in call.doers if step.kind == "check"]
-    if not checks or checks[-1].program.lower() not in _CLIENTS or call.outcome.running:
+    if not checks or not is_request(checks[-1]) or call.outcome.running:
         return None
     if len(checks) > 1 and call.main_error in FIRM:
         return None  # The server's own traceback says more.
-    request, text = checks[-1].text, call.outcome.text
-    status = _last_status(request, text[:_EXAMINED] + text[_EXAMINED:][-_EXAMINED:])
-    if not status.startswith("5"):
+    return _error_reply("server error", "5", checks[-1], call.outcome.text)
+
+
+def client_error(request: Step, text: str) -> Error | None:
+    """A 4xx is no failure by itself, since it is often the answer that was wanted."""
+    return _error_reply("client error", "4", request, text)
+
+
+def is_request(step: Step) -> bool:
+    return step.program.lower() in _CLIENTS
+
+
+def _error_reply(rule: str, status_class: str, request: Step, text: str) -> Error | None:
+    status = _last_status(request.text, text[:_EXAMINED] + text[_EXAMINED:][-_EXAMINED:])
+    if not status.startswith(status_class):
         return None
-    route = _ROUTE.regex.search(request)
-    return describe_symptom("server error", f"HTTP {status} from {route[1] if route else '/'}")
+    route = _ROUTE.regex.search(request.text)
+    return describe_symptom(rule, f"HTTP {status} from {route[1] if route else '/'}")
 
 
 def _last_status(request: str, text: str) -> str:

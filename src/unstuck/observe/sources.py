@@ -1,0 +1,85 @@
+"""What a source other than a check has shown: diagnostics, a browser, a database or a log."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from unstuck.calls import Call, Outcome
+from unstuck.observe.checks import without_secrets
+from unstuck.observe.files import project_text
+from unstuck.observe.observation import Part, ProbeRun, Result, ShownError, SourceRead
+from unstuck.observe.places import Place
+from unstuck.recognize.actions import Step
+from unstuck.recognize.comparison.tokens import short_digest, source_tokens
+from unstuck.recognize.digests import digest
+from unstuck.recognize.errors.report import Judgement
+from unstuck.recognize.literals import command_without_values
+from unstuck.recognize.probes import is_probe, output_digest
+from unstuck.recognize.sources import PATH_ARGUMENTS, Source, reads_a_log
+from unstuck.recognize.sources.errors import Found, errors_in, log_lines
+from unstuck.recognize.text import one_line
+from unstuck.recognize.verdict.responses import client_error, is_request
+
+# A browser gives its elements new ones at each load, and a log is one log however much is read.
+_INCIDENTAL_ARGUMENTS = {"ref", "uid", "target", "offset", "limit", "tail", "head", "lines"}
+
+
+def observe_tool(call: Call, source: Source, outcome: Outcome, place: Place) -> Result:
+    essentials = {k: v for k, v in call.arguments.items() if k not in _INCIDENTAL_ARGUMENTS}
+    what = f"{call.tool} {json.dumps(essentials, sort_keys=True)}"
+    path = next(
+        (v for name in PATH_ARGUMENTS if isinstance(v := call.arguments.get(name), str)), ""
+    )
+    read = observe_source(source, what, outcome, place, path)
+    parts: list[Part] = [read]
+    is_query = any(str(v).lstrip()[:6].lower() == "select" for v in essentials.values())
+    if source == "database" and is_query and not read.errors:
+        parts.append(ProbeRun(read.key, call.tool, output_digest(outcome.text)))
+    return Result(tuple(parts))
+
+
+def observe_command(
+    steps: Sequence[Step], judgement: Judgement, outcome: Outcome, place: Place
+) -> list[Part]:
+    """What a command that hasn't failed can still show: a log, an HTTP 4xx, or a probe's output."""
+    if log := next(filter(reads_a_log, reversed(steps)), None):
+        # A CI run has a new number each time, and `tail` may be given another length.
+        what = re.sub(r"\d+", "", " ".join((log.program, *log.targets)))
+        return [observe_source("log", what, outcome, place)]
+    check = next((step for step in reversed(steps) if step.kind == "check"), None)
+    if check is None or judgement.report.summary:
+        return []
+    parts: list[Part] = []
+    if is_request(check):
+        error = client_error(check, outcome.text)
+        parts.append(_source_read("http", check.identity, [Found(error)] if error else [], place))
+        if error:
+            return parts
+    if is_probe(check, outcome.text):
+        text = one_line(command_without_values(check.text), 120)
+        parts.append(ProbeRun(digest(check.identity), text, output_digest(outcome.text)))
+    return parts
+
+
+def observe_source(
+    source: Source, what: str, outcome: Outcome, place: Place, path: str = ""
+) -> SourceRead:
+    """`what` tells this reading from others. `path` is the file that diagnostics are about."""
+    lines = tuple(map(short_digest, log_lines(outcome.text))) if source == "log" else ()
+    return _source_read(source, what, errors_in(source, outcome), place, path)._replace(lines=lines)
+
+
+def _source_read(
+    source: Source, what: str, found: Sequence[Found], place: Place, path: str = ""
+) -> SourceRead:
+    return SourceRead(source, digest(what), tuple(_shown(each, place, path) for each in found))
+
+
+def _shown(found: Found, place: Place, path: str) -> ShownError:
+    error, statement = found.error, ""
+    file = next(iter(error.files), path)
+    if found.file_line and file:
+        lines = project_text(place, file).splitlines()
+        statement = source_tokens("".join(lines[found.file_line - 1 : found.file_line]))
+    error = without_secrets(error)._replace(files=tuple(map(place.stored_path, error.files[:5])))
+    return ShownError(error, statement, found.lines_below)
