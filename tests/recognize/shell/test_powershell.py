@@ -125,6 +125,11 @@ def test_a_here_string_is_an_inline_script():
     assert piped.steps[-1].identity == given.steps[-1].identity
 
 
+def test_the_script_that_powershell_is_given_is_the_one_that_runs():
+    (step,) = read(r"powershell -NoProfile -ExecutionPolicy Bypass -File .\fix.ps1").steps
+    assert step.script == "C:/p/fix.ps1"
+
+
 def test_a_script_file_that_only_edits_gives_its_writes():
     (write,) = writes_of_script("(gc a.py) -replace 'a','b' | Set-Content a.py", "fix.ps1")
     assert write == Write("code", "a.py", "a", "b")

@@ -16,7 +16,7 @@ _DISPLAY_FLAGS = table("""
 """)
 _DISPLAY_OPTIONS = table("""
     --tb --verbosity --reporter --log-level --loglevel --log-cli-level --capture --durations
-    --console --message-format --output-format --show-capture -count -W
+    --console --message-format --output-format --show-capture -count -W -ExecutionPolicy
 """)
 _SELECTORS = table("-k -t -run --run --filter --tests --test --grep -g --testNamePattern -Dtest")
 _MOST_TARGETS = 64
