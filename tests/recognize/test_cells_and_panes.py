@@ -2,12 +2,18 @@
 
 import pytest
 
+from tests.support.agent import refused
 from unstuck.calls import Call
 from unstuck.recognize.actions import Action, Write
 from unstuck.recognize.intent import read_call
 from unstuck.recognize.results import read_result
 from unstuck.recognize.roles import infer_role
 from unstuck.recognize.verdict import judge
+
+TRACEBACK = (
+    f"{'-' * 75}\nKeyError{' ' * 34}Traceback (most recent call last)\n"
+    "Cell In[2], line 2\n      1 row = {}\n----> 2 row['id']\n\nKeyError: 'id'"
+)
 
 
 def call(tool, **arguments):
@@ -70,19 +76,33 @@ def test_each_cell_is_a_check_of_its_own():
     assert first.identity != second.identity
 
 
+def cell_result(output):
+    return result("hi\n", output, "[0.0s] 1 new output(s), 1 total", "[COMPLETED in 1.0s]")
+
+
 def test_a_cell_that_raises_has_failed_though_the_server_flags_nothing():
     run = call("execute_cell", cell_index=0)
-    traceback = (
-        f"{'-' * 75}\nKeyError{' ' * 34}Traceback (most recent call last)\n"
-        "Cell In[2], line 2\n      1 row = {}\n----> 2 row['id']\n\nKeyError: 'id'"
-    )
-    footer = ("[0.0s] 1 new output(s), 1 total", "[COMPLETED in 1.0s]")
     failed, passed = (
-        judge(read_call(run), read_result(run, result("hi\n", text, *footer)))
-        for text in (traceback, "1")
+        judge(read_call(run), read_result(run, cell_result(text))) for text in (TRACEBACK, "1")
     )
     assert (failed.failed, passed.failed) == (True, False)
     assert [error.message for error in failed.report.errors] == ["KeyError: 'id'"]
+
+
+def test_a_loop_in_a_notebook_is_blocked_and_cells_and_keys_are_then_refused(agent):
+    def made(each, answer):
+        return agent.call(each.tool, each.role, each.arguments, read_result(each, answer))
+
+    run = call("execute_cell", cell_index=0)
+    made(run, cell_result(TRACEBACK))
+    for guess in ("ID", "Id", "key"):
+        assert not agent.blocked
+        source = f"row = {{'{guess}': 1}}\nrow['id']"
+        edit = call("overwrite_cell_source", cell_index=0, cell_source=source)
+        made(edit, result("Cell 0 overwritten successfully!"))
+        made(run, cell_result(TRACEBACK))
+    for each in (edit, run, call("send_keys", pane_id="%0", keys="make")):
+        assert refused(made(each, result("")))
 
 
 @pytest.mark.parametrize(
