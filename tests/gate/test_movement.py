@@ -50,6 +50,37 @@ def test_a_list_of_findings_that_shrinks_is_movement(agent):
     assert agent.excuses == {LOST}
 
 
+def test_so_is_one_of_notes_that_all_say_the_same(agent):
+    notes = [f"sync.sh:{line}:4: note: Double quote this word.\n" for line in range(2, 8)]
+    fix_after_each(agent, ["".join(notes[:length]) for length in (6, 5, 4, 3)])
+    assert agent.excuses == {LOST}
+
+
+def test_a_count_that_falls_below_a_cut_is_movement(agent):
+    ending = "job.py:6:8: F401 `sys` imported but unused\nFound VALUE errors.\n"
+    fix_after_each(agent, fill(ending, (6, 5, 4, 3)), "ruff check | tail -2")
+    assert agent.excuses == {NEW_BEST}
+
+
+def test_another_name_under_the_same_message_is_movement(agent):
+    output = "error: conflicting keys\n  ┌─ a.toml:2:1\n2 │ VALUE = 1\n  │ ^^^^ duplicate key\n"
+    fix_after_each(agent, fill(output, ("port", "host", "user", "path")))
+    assert agent.excuses == {OTHER_WORDS}
+
+
+def test_another_exception_in_a_failing_tests_log_is_movement(agent):
+    logged = ("KeyError: 'sku'", "TypeError: bad row", "OSError: no disk", "ValueError: no date")
+    log = "--- Captured stderr call ---\nVALUE\n1 failed"
+    fix_after_each(agent, fill(failing_test("assert 500 == 200").replace("1 failed", log), logged))
+    assert agent.excuses == {OTHER_WORDS}
+
+
+def test_more_steps_done_before_the_same_crash_are_movement(agent):
+    steps = [f"imported {table}\n" for table in ("users", "orders", "carts", "items")]
+    fix_after_each(agent, ["".join(steps[:n]) + crash("KeyError: 'id'") for n in range(4)])
+    assert agent.excuses == {NEW_BEST}
+
+
 def test_words_that_were_seen_before_are_no_movement(agent):
     reasons = ("the port is taken", "the key has expired") * 2 + ("the port is taken",)
     fix_after_each(agent, fill("Error: the service would not start\n\nVALUE\n", reasons))
@@ -87,6 +118,16 @@ MEASURES = {
         failing_test("assert VALUE < 0.5"),
         (9.5, 4.1, 1.9, 0.7),
         (9.5, 9.4, 9.6, 9.3),
+    ),
+    "a size with no limit": (
+        "Error: the package size limit is exceeded by VALUE kB",
+        (9.1, 4.2, 1.2, 0.4),
+        (9.1, 9.0, 9.3, 8.9),
+    ),
+    "what is left of a list that should be empty": (
+        failing_test("assert VALUE == 0", " +  where VALUE = len(mismatches)"),
+        (23, 22, 9, 3),
+        (23, 30, 23, 24),
     ),
     "approx": (
         failing_test("assert VALUE == 1.0 ± 1.0e-06"),

@@ -18,6 +18,7 @@ from unstuck.recognize.errors.rules import Pattern
 _MEASURES_KEPT = 20
 _LINES_BELOW = 8
 _CLOSING_LINES = 30
+_SUMMARY_LINES = 5
 _STEP_LINES = 200
 _LARGEST = 1e12
 """A larger number is an id, and may be a secret."""
@@ -42,7 +43,7 @@ _INPUT_POSITION = Pattern(
     r"(?i)\b(?P<what>row|record|item|entry|offset|byte|case|step|iteration|batch|epoch|frame|page"
     r"|packet|chunk|token|message|event|input line)[ :=#]{1,3}(?P<at>\d{1,12})\b"
 )
-_DATA_FILE_LINE = Pattern(r"\.(?:csv|tsv|jsonl|ndjson|log|dat|txt)\W{1,3}(?:line )?(\d{1,12})\b")
+_DATA_FILE_LINE = Pattern(r"\.(?:csv|tsv|jsonl|ndjson|log|dat)\W{1,3}(?:line )?(\d{1,12})\b")
 _LINE = Pattern(r"(?i)\b(?:line|position|char)[ :=#]{1,3}(\d{1,12})\b")
 _ABOUT_SOURCE = Pattern(r"(?i:syntax)|\w\.(?!csv|tsv|jsonl|log|dat|txt)[a-z]{1,4}\b")
 _STEP_DONE = Pattern(
@@ -93,7 +94,10 @@ def _measures(reading: Reading) -> Iterator[Measure]:
     main = report.errors[0]
     yield from _named(main.fingerprint, _of_diff(reading))
     if main.evidence in ("test", "diagnostic"):
-        return  # A runner's own counts change with its flags, and the problems speak for them.
+        # The problems speak for a tool's own counts, unless a pipe has cut some of them off.
+        for line in () if reading.is_whole else lines[-_SUMMARY_LINES:]:
+            yield from _named(f"{reading.command} {_shape(line)}", _counts(line[:MESSAGE_LIMIT]))
+        return
     yield from _named(reading.command, _how_far_it_got(reading))
     findings = [line for line, is_finding in reading.reported if is_finding]
     for line in dict.fromkeys((*findings[-_CLOSING_LINES:], *lines[-_CLOSING_LINES:])):
@@ -135,6 +139,8 @@ def _of_error(lines: list[str], error: Error) -> Iterator[Measure]:
     if ("len(" in text or "Left contains" in text) and (left := _LEFT_OVER.regex.search(text)):
         yield Measure("left over", "count", int(left["length"] or left["more"] or 1))
     yield from _of_line(error.message.removeprefix(error.test))
+    if place := _DATA_FILE_LINE.regex.search(below[0]):
+        yield Measure("line of data", "count", -int(place[1]))
     if error.evidence != "diagnostic":
         yield from _positions(error)
     details = [lines[index][:MESSAGE_LIMIT] for index in reporting.own_lines(lines, error)[1:]]
@@ -158,10 +164,12 @@ def _of_line(line: str) -> Iterator[Measure]:
         is_count = quantity.is_whole and _COUNTED.regex.search(line)
         distance = -quantity.value if higher_is_better else abs(quantity.value)
         yield Measure("size", "count" if is_count else "size", distance)
+    yield from _counts(line)
+
+
+def _counts(line: str) -> Iterator[Measure]:
     for number, (count, is_of_faults) in enumerate(quantities.counts(line)):
         yield Measure(f"count {number}", "count", count if is_of_faults else -count)
-    for found in _DATA_FILE_LINE.regex.finditer(line):
-        yield Measure("line of data", "count", -int(found[1]))
 
 
 def _positions(error: Error) -> Iterator[Measure]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import DETAIL_LINES
-from unstuck.recognize.errors.report import Error, Report
+from unstuck.recognize.errors.report import Error, Evidence, Report
 from unstuck.recognize.errors.rules import Pattern
 
 ERRORS_READ = 20
@@ -18,11 +18,12 @@ _FINDING = Pattern(
     r"|(?i:l|line|row)\W{1,5}\d|(?i:warn|fail))"
     r"|\s*(?:[-*•✖✗✘]|\d+[.)])(?: +\S+){4}|.{0,80}?\b[A-Z]{1,5}\d{2,5}\b"
 )
+_LOCATED = Pattern(r"[^\s:]{1,200}\.\w{1,10}:\d+(?::\d+)?:? \S")
 _ADVICE = Pattern(
     r"(?i)(?:\S{1,200}: ){0,2}\W{0,6}(?:note|notice|hint|help|tip|info|verbose|usage|try|see"
     r"|use|run|for more|did you mean|perhaps|maybe|consider|suggest\w*"
     r"|available|possible|similar)\b"
-    r"|[\[\d][^a-z]{0,40}\b(?:info|notice)\b|[>$+] |.*\bdeprecat"
+    r"|[\[\d][^a-z]{0,40}\b(?:info|notice)\b|[>$+] |\[\w+: |.*\bdeprecat"
 )
 _FIGURE = Pattern(r"[\w -]{1,30}[:=] *[\d.]+ ?[a-z%]{0,7}$")
 _PASSED_TEST = Pattern(r"\s*(?:ok \d|[✓✔√])")
@@ -91,11 +92,7 @@ def reporting_lines(lines: list[str], report: Report, diff: Diff) -> Iterator[tu
         if index in messages:
             yield messages[index], True
         elif index not in values:
-            kind = (
-                "finding"
-                if index in details
-                else _kind(without_values(line), main.evidence == "hint")
-            )
+            kind = "finding" if index in details else _kind(without_values(line), main.evidence)
             may_report = kind == "plain" and (main.evidence != "crash" or index == main.line)
             if (kind == "finding" or may_report) and _says_something(lines, index):
                 yield line, kind == "finding"
@@ -112,8 +109,11 @@ def without_values(line: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _kind(line: str, warnings_count: bool) -> Literal["finding", "plain", ""]:
-    if not line or _is_beside_the_point(line) or (wording.is_aside(line) and not warnings_count):
+def _kind(line: str, main: Evidence) -> Literal["finding", "plain", ""]:
+    """Where no line calls itself an error, a warning or a note may be what fails the check."""
+    if _LOCATED.regex.match(line) and main != "crash" and not wording.is_debug_output(line):
+        return "finding" if main == "hint" or not wording.is_aside(line) else "plain"
+    if not line or _is_beside_the_point(line) or (wording.is_aside(line) and main != "hint"):
         return ""
     if wording.alarm(line) or _FINDING.regex.match(line):
         return "finding"

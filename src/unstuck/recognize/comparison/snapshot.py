@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from unstuck.recognize.comparison.measures import Measure, read_measures
 from unstuck.recognize.comparison.reporting import Reading, diff_lines, reporting_lines
-from unstuck.recognize.comparison.statements import read_statements
+from unstuck.recognize.comparison.statements import read_statements, underlined_names
 from unstuck.recognize.comparison.tokens import Digests, short_digest
 from unstuck.recognize.comparison.words import Words, read_words
 from unstuck.recognize.errors import wording
@@ -35,6 +35,7 @@ def take_snapshot(text: str, report: Report, command: str, *, filtered: bool) ->
     is_whole = not report.partial and (not filtered or _fits(command, len(lines)))
     diff = diff_lines(lines)
     reported = list(reporting_lines(lines, report, diff))
+    reported += ((name, False) for name in underlined_names(lines, report.errors))
     reading = Reading(lines, report, diff, reported, short_digest(command), is_whole)
     return Snapshot(
         read_words(reading),

@@ -3,7 +3,7 @@
 from unstuck.recognize.comparison.edits import Edited
 from unstuck.recognize.comparison.tokens import Digests, members, source_tokens
 from unstuck.recognize.errors import wording
-from unstuck.recognize.errors.completion import DETAIL_LINES
+from unstuck.recognize.errors.completion import DETAIL_LINES, is_vague
 from unstuck.recognize.errors.report import Error
 from unstuck.recognize.errors.rules import Pattern
 from unstuck.recognize.errors.whereabouts import is_foreign
@@ -13,6 +13,7 @@ _STACK_LINES = 60
 
 _GUTTER = Pattern(r"\s*[>→]?\s*(?:\d*\s*[|│┃]|LINE \d+:)")
 _UNDERLINE = Pattern(r"[\s|│┃·:+]*(?:[\^~]|[─━┬]{2})[-\^~─━┬]*(?:$| )")
+_CARETS = Pattern(r"(?<= )\^{2,}(?= |$)")
 _MARKED = Pattern(r"\s*[>→] *\d+ *[|│:]|> {3}")
 _FRAME = Pattern(r'\s*File ".*", line \d|\S+:\d+: in \S+$')
 
@@ -48,3 +49,17 @@ def _statement(lines: list[str], index: int) -> str:
 def _without_gutter(line: str) -> str:
     gutter = _GUTTER.regex.match(line)
     return line[gutter.end() :] if gutter else line
+
+
+def underlined_names(lines: list[str], errors: tuple[Error, ...]) -> list[str]:
+    """Where an error points at a single name, that name is among its words."""
+    names = []
+    for error in errors[:_STATEMENTS_KEPT]:
+        is_vague_finding = error.evidence == "diagnostic" and is_vague(
+            error.message.replace(": ", " ")
+        )
+        for index in range(error.line + 1, min(len(lines), error.line + DETAIL_LINES)):
+            if is_vague_finding and (mark := _CARETS.regex.search(lines[index])):
+                names.append(lines[index - 1][mark.start() : mark.end()])
+                break
+    return [name for name in names if name.isidentifier()]

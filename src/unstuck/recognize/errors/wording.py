@@ -69,7 +69,7 @@ _FOOTER_WORDS = languages.FOOTER_WORDS | _words(
     issues see use log logs output details information invocation v s ms line file files result
     could ninja subcommand elifecycle npm yarn pnpm bun go cargo total summary stack trace
     traceback backtrace please again now module program external exitcode most recent call last
-    identified violation violations validation verification configuration
+    identified violation violations schema validation verification configuration treated as
     """
 )
 _EXIT_REPORT = Pattern(
@@ -90,6 +90,7 @@ _DEBUG_OUTPUT = Pattern(
     r"|\s*>>+ "
 )
 _VARIABLE = Pattern(r"(?i)\s*(?:\[\S+:\d+\] )?(?!err|level|time)[\w.()\[\]]{1,40} ?= ?\S")
+_ENDED_BADLY = ("with errors", "with problems", "errors were", "errors occurred")
 _GIVES_UP = Pattern(r"\w+ (?:aborted|failed)!$")
 _STATUS = Pattern(r"\b(?:[45]\d\d|\d{4,})\b")
 
@@ -164,8 +165,11 @@ def counts_faults(line: str) -> bool:
 def gives_up(line: str) -> bool:
     """A footer such as `Aborted with 2 warnings` or `Validation failed.`"""
     lower = line.lower()
-    says_so = lower.startswith(("abort", "failed")) or lower.rstrip(".!").endswith(
-        (" failed", " aborted")
+    ends_so = lower.rstrip(".!").endswith((" failed", " aborted"))
+    says_so = (
+        ends_so
+        or lower.startswith(("abort", "failed"))
+        or any(map(lower.__contains__, _ENDED_BADLY))
     )
     return says_so and not _NOTHING_WRONG.regex.search(lower) and is_footer(line)
 
