@@ -51,6 +51,16 @@ def test_a_search_lifts_the_block_of_the_project_in_which_the_hook_saw_it(
     assert send(client, next_fix, *elsewhere.places) == ""
 
 
+def test_a_proxy_with_no_servers_offers_its_tools_to_each_of_the_clients_projects(
+    elsewhere, project
+):
+    elsewhere.open(name="Visual Studio Code").tools()
+
+    next_fix = block("vscode", project, *elsewhere.places)
+
+    assert "confirm_search" in send("vscode", next_fix, *elsewhere.places)
+
+
 def test_another_clients_agent_is_not_sent_to_a_search_that_it_lacks(elsewhere, project):
     proxy = elsewhere.open(elsewhere.puppet(tools=["web_search"]), name="Visual Studio Code")
     proxy.tools()

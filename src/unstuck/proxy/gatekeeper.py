@@ -39,7 +39,7 @@ class Gatekeeper:
         self.instructions = INSTRUCTIONS if offers_tools else ""
         self._guard, self._client, self._tasks, self._turns = guard, client, tasks, turns
         self._directory = os.getcwd()
-        self._announced: tuple[list[str], dict[str, str]] | None = None
+        self._announced: tuple[list[str], dict[str, str], str] | None = None
         self._last_roles: dict[str, tuple[Entry, object, Role]] = {}
 
     def tools(self) -> list[Json]:
@@ -52,12 +52,10 @@ class Gatekeeper:
             if entry.server.dialect and _role(name, entry, None) == "search"
         ]
         faults = {server.name: server.fault for server in servers if server.fault}
-        if (searches, faults) != self._announced:
-            self._announced = searches, faults
+        if (news := (searches, faults, self._roams_for)) != self._announced:
+            self._announced = news
             try:
-                self._guard.announce(
-                    self._directory, bool(self.tool_names), searches, faults, self._roams_for
-                )
+                self._guard.announce(self._directory, bool(self.tool_names), *news)
             except Exception as error:  # It would end the loop that keeps a server running.
                 report_bug(error)
 

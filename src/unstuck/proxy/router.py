@@ -68,7 +68,10 @@ class Router:
         if opening.reject_bad_envelope(request, self._client):
             return
         if method != "ping":  # A ping may come first, and says nothing of who the client is.
+            known_as = self._client.name
             self._client.learn_from(request)
+            if self._client.name != known_as:  # Its projects may be elsewhere.
+                self._announce()
         if method == TOOLS.method and self._client.quirks.shows_only_structured_content:
             request = request.through(request.message, admit_notices)
         if method == "tools/call":
