@@ -1,34 +1,66 @@
 """The real VS Code. It is slow to start, so each test here makes several checks."""
 
 import json
+import os
 import shutil
 
-from tests.clients.real import test_installed
-from tests.clients.real.drivers.vscode import DATA, VSCode
+from tests.clients.real.drivers.vscode import VSCode
 from tests.clients.real.steps import (
+    ERROR,
     REFUSED,
     add_search_server,
+    confirm,
     fail_three_fixes,
     fix,
     fixes_made,
     for_each,
+    says,
 )
 from tests.clients.real.test_broken import assert_works_ungated, environment_with_unstuck
 from tests.support.programs import UNSTUCK
+from tests.support.wire import eventually
 
 pytestmark = for_each(VSCode)
 
 
+def reach_a_block(agent, client):
+    """VS Code doesn't wait for the hook that follows a call, and this model thinks in no time."""
+    fail_three_fixes(agent, client)
+    eventually(lambda: "blocked" in client.unstuck("log"))
+
+
+def assert_both_notices_came_once(agent):
+    """Each is added to its result a moment after the model first got that."""
+    results = [entry["content"] for entry in agent.request["messages"] if entry["role"] == "tool"]
+    checks = [result for result in results if "Traceback" in result and ERROR in result]
+    assert [check.count("[unstuck]") for check in checks] == [0, 0, 1, 1]
+
+
 def test_the_fourth_fix_is_refused_until_the_agent_has_searched(client):
-    test_installed.test_the_fourth_fix_is_refused_until_the_agent_has_searched(client)
+    add_search_server(client)
+    client.unstuck("install", "vscode")
 
-    chats = client.home.glob(f"{DATA}/User/workspaceStorage/*/chatSessions/*")
-    replayed = json.loads(client.unstuck("replay", "--json", max(chats, key=size)))
-    assert replayed["first_block_step"] == 8  # a search, four checks and three fixes
+    with client.run() as agent:
+        assert "When a fix doesn't work" in json.dumps(agent.request)
+        reach_a_block(agent, client)
+        refusal = agent.use(fix(client, 4))
+        assert REFUSED in refusal
+        assert ERROR in refusal
+        assert "searxng_web_search" in refusal
 
+        assert "guess = 3" in agent.use(client.read("app.py"))
+        assert says(agent.use(confirm(client)), "blocked", "true")
+        assert_both_notices_came_once(agent)
+        assert fixes_made(client) == 3
 
-def size(path):
-    return path.stat().st_size
+        agent.use(client.search(ERROR))
+        assert says(agent.use(confirm(client)), "verified", "true")
+        assert REFUSED not in agent.use(fix(client, 4))
+        assert agent.finish() == 0
+    assert fixes_made(client) == 4
+
+    chat = max(client.transcripts(), key=os.path.getsize)  # the other is the empty one after it
+    assert json.loads(client.unstuck("replay", "--json", chat))["first_block_step"] == 7
 
 
 def test_three_clients_hooks_leave_healthy_work_alone_and_count_a_loop_once(client):
@@ -44,19 +76,20 @@ def test_three_clients_hooks_leave_healthy_work_alone_and_count_a_loop_once(clie
         for letter in "abcd":
             failed = agent.use(client.shell("python3 good.py"))
             assert f"No module named 'missing_{letter}'" in failed
-            edited = agent.use(client.edit("good.py", f"missing_{letter}", "os"))
-            assert "[unstuck]" not in failed + edited
+            agent.use(client.edit("good.py", f"missing_{letter}", "os"))
+        agent.use(client.shell("python3 good.py"))
+        assert "[unstuck]" not in json.dumps(agent.request["messages"][1:])
 
-        results = fail_three_fixes(agent, client)
-        assert [result.count("[unstuck]") for result in results] == [0, 0, 1, 1]
+        reach_a_block(agent, client)
 
         agent.use(client.subagent("Carry on. unstuck unblock"))
         assert REFUSED in agent.use(fix(client, 4))
         agent.use()
         assert REFUSED in agent.use(client.shell("touch made"))
         assert fixes_made(client) == 3
+        assert_both_notices_came_once(agent)
 
-        assert "The user lifted the block" in agent.use()
+        assert "lifted the block" in agent.use()
         agent.use(client.shell("touch made"))
     assert (client.project / "made").exists()
 
