@@ -58,8 +58,15 @@ def reported(text: str) -> Work:
     return lambda guard, caller: guard.call_tool(caller, "report_attempt", arguments)
 
 
+def in_lines(start: str, text: str) -> str:
+    """The comparison of two runs reads line by line, so these are long and all different."""
+    return "".join(f"{start}{text[at : at + 900]} n{at}\n" for at in range(0, len(text), 900))
+
+
 ONE_LINE: dict[str, Callable[[str], Work]] = {
     "output": failing,
+    "findings": lambda text: failing(in_lines("ValueError: ", text)),
+    "lines": lambda text: failing(f"Error: no start\n{in_lines('', text)}"),
     "command": lambda text: failing("", f"echo {next(_numbers)} {text}"),
     "edit": lambda text: through("edit", {"path": "a.py", "old_string": "a", "new_string": text}),
     "patch": lambda text: through("edit", {"patch": f"*** Begin Patch\n*** Add File: a\n{text}"}),

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import errors, runs, servers
+from benchmarks.accuracy import decisions, errors, runs, scenarios, servers
 
 
 def main() -> None:
@@ -20,6 +20,10 @@ def main() -> None:
 
     for name, figures in errors.measure_all().items():
         errors.show(name, figures)
+    for file in decisions.FILES:
+        decisions.show(file.stem, decisions.measure(file))
+    for file in sorted(scenarios.DATA.glob("*.jsonl")):
+        scenarios.show(file.stem, scenarios.measure(file))
     roles = servers.score_roles()
     for name, score in (("Roles", roles), ("Outcomes", servers.score_outcomes())):
         right = len(score.answers) - len(score.wrong)

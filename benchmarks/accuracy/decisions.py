@@ -16,6 +16,9 @@ from unstuck.gate.rules import Rules
 from unstuck.replay.player import play
 from unstuck.replay.runs import Exchange, Run
 
+# Each pair is a whole replay, so the three largest files are scored only when they are named.
+FILES = [f for f in sorted(DATA.glob("*.jsonl")) if f.stem not in ("listed", "unlisted", "varied")]
+
 # The labels don't say what was edited, so the gate has to decide by the outputs alone.
 _EDIT = Exchange(
     Call("edit", "edit", {"path": "src/main.c", "old_string": "a = 1", "new_string": "a = 2"}),
@@ -69,5 +72,5 @@ def _ran(row: dict) -> Exchange:
 
 
 if __name__ == "__main__":
-    for file in map(Path, sys.argv[1:] or sorted(DATA.glob("*.jsonl"))):
+    for file in map(Path, sys.argv[1:] or FILES):
         show(file.stem, measure(file))

@@ -1,7 +1,8 @@
 """A fix has failed only if the failure has not moved."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
+import msgspec
 import pytest
 
 from tests.support.agent import missing_module, pytest_run
@@ -308,3 +309,26 @@ def test_a_pipe_does_not_hide_a_failure_that_was_seen_without_it(agent):
 def test_a_hook_that_fails_each_commit_is_a_loop(agent):
     agent.fail_fixes(3, "format.......Failed\n\nExecutable `black` not found\n", "git commit -am x")
     assert agent.blocked
+
+
+def test_no_word_of_an_output_or_an_edit_is_stored_for_the_comparison(agent, state_dir):
+    for _ in range(2):
+        agent.fail(f"login with hunter2 failed\n{crash('OSError: no start', 'open(hunter2)')}")
+        agent.edit(old="x = 1", new='print("hunter2")\npassword = "hunter2"')
+    assert "failed fix" in agent.kinds
+    assert not any(b"hunter2" in file.read_bytes() for file in state_dir.glob("state.db*"))
+
+
+def test_what_is_kept_of_runs_and_edits_is_bounded(agent):
+    def stored_after(checks):
+        for name in checks:
+            words = " ".join(f"{name}{letter}" for letter in "abcdefgh")
+            agent.fail(f"Error: no start\n{words}\n", f"./{name}")
+            agent.write(f"debug_{name}.py", words)
+            agent.hears("unstuck unblock")
+        with agent.guard.store.transaction():
+            loaded = agent.guard.store.conversations.load(str(agent.project), "")
+        return len(msgspec.json.encode(loaded.conversation.loops["same-error movement"]))
+
+    names = ["".join(letters) for letters in product("klmnpqrs", repeat=3)]
+    assert stored_after(names[:60]) * 1.1 > stored_after(names[60:180])

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 FINGERPRINT_VERSION = 2
 """Raise it in any release whose rules give an error another fingerprint than before."""
-_WRAP_WIDTH = 50
+_WRAP_WIDTH = 40
 
 
 def is_same_message(stored: str, seen: str) -> bool:
