@@ -1,0 +1,130 @@
+"""How fast `replay --all` and `report` are: python -m benchmarks.history RUNS.jsonl.gz
+
+RUNS is in replay's own format. Its calls and outputs are written into the records of a real Claude
+Code transcript, and copied into a scratch home until that holds the size asked for. Linux only.
+"""
+
+import argparse
+import gzip
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.history import a_month_of_work
+from unstuck.decisions import Decision
+from unstuck.replay.batch import usable_cores
+from unstuck.store import Store
+from unstuck.store.log import ENTRIES_KEPT
+
+CAPTURE = Path(__file__).parents[1] / "tests/data/clients/transcripts/claude.jsonl"
+MEGABYTE = 1_000_000
+PARSE = """
+import json, pathlib, sys
+for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
+    for line in file.open("rb"):
+        json.loads(line)
+"""
+TOOLS = {"shell": "Bash", "edit": "Edit", "read": "Read", "search": "WebSearch"}
+
+
+def records_of_a_call() -> tuple[dict, dict]:
+    lines = CAPTURE.read_text("utf-8").splitlines()
+    use = next(line for line in lines if '"tool_use"' in line)
+    result = next(line for line in lines if "tool_result" in line)
+    return json.loads(use), json.loads(result)
+
+
+def as_transcript(run: dict) -> bytes:
+    use, result = records_of_a_call()
+    lines = []
+    for number, step in enumerate(run["steps"]):
+        tool, arguments = TOOLS.get(step["role"], "TodoWrite"), dict(step["arguments"] or {})
+        output, exit_code = step["output"] or "", step["exit_code"]
+        if "cmd" in arguments:
+            arguments["command"] = arguments.pop("cmd")
+        failed = bool(exit_code or step["is_error"])
+        text = f"Exit code {exit_code}\n{output}" if exit_code else output
+        block = {"type": "tool_use", "id": f"call-{number}", "name": tool, "input": arguments}
+        use["message"]["content"] = [block]
+        block = {"type": "tool_result", "tool_use_id": f"call-{number}", "content": text}
+        result["message"]["content"] = [{**block, "is_error": failed}]
+        result["toolUseResult"] = f"Error: {text}" if failed else {"stdout": text, "stderr": ""}
+        lines += [json.dumps(use), json.dumps(result)]
+    return "\n".join([*lines, ""]).encode()
+
+
+def fill(home: Path, transcripts: list[bytes], size: int) -> int:
+    """Returns the number of calls."""
+    folder = home / ".claude/projects/-project"
+    folder.mkdir(parents=True)
+    calls = 0
+    for number, transcript in enumerate(itertools.cycle(transcripts)):
+        size -= (folder / f"{number}.jsonl").write_bytes(transcript)
+        calls += transcript.count(b"\n") // 2
+        if size <= 0:
+            break
+    return calls
+
+
+def measure(home: Path, *arguments: str) -> tuple[float, float, int]:
+    """Seconds, CPU seconds of all its processes, and the peak MB of the largest."""
+    start = time.perf_counter()
+    command, environment = [sys.executable, *arguments], {"HOME": str(home)}
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{arguments} failed")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def replay_row(transcripts: list[bytes], megabytes: int) -> str:
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        calls = fill(home, transcripts, megabytes * MEGABYTE)
+        parse, parse_cpu, _ = measure(home, "-c", PARSE, name)
+        replay, replay_cpu, memory = measure(home, "-m", "unstuck", "replay", "--all")
+    return (
+        f"replay --all, {megabytes} MB, {calls:,} calls: {replay:.1f} s on {usable_cores()} cores, "
+        f"{replay / parse:.1f} times json's {parse:.1f} s. CPU: {replay_cpu:.1f} s, "
+        f"{replay_cpu / parse_cpu:.1f} times json's. Largest process: {memory} MB"
+    )
+
+
+def report_row() -> str:
+    with tempfile.TemporaryDirectory() as name:
+        home = Path(name)
+        a_month_of_work(home, home / "state")
+        store = Store(str(home / "state"))
+        with store.transaction():
+            month = store.log.entries()
+            for number in range(ENTRIES_KEPT - len(month)):
+                round_number, entry = number // len(month), month[number % len(month)]
+                decision = Decision(entry.kind, entry.rule, entry.reason, *entry[5:7])
+                conversation = f"{entry.conversation_id} {round_number}"
+                store.log.add(decision, entry.at, entry.project, conversation, entry.client)
+        store.close()
+        command = "-m", "unstuck", "report", "--all", "--state-dir", str(home / "state")
+        seconds, cpu, _ = sorted(measure(home, *command) for _ in range(5))[2]
+    return f"report --all, {ENTRIES_KEPT:,} log entries: {seconds:.2f} s. CPU: {cpu:.2f} s"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", type=Path)
+    parser.add_argument("--megabytes", type=int, default=1000)
+    options = parser.parse_args()
+    with gzip.open(options.runs) as file:
+        transcripts = [as_transcript(json.loads(line)) for line in file]
+    print(report_row(), flush=True)
+    for megabytes in (options.megabytes // 10, options.megabytes):
+        print(replay_row(transcripts, megabytes), flush=True)
+
+
+if __name__ == "__main__":
+    main()
