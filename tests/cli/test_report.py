@@ -162,6 +162,25 @@ def test_only_the_first_fix_after_a_lift_is_judged(agent, report, outcome):
     assert {k: n for k, n in report()["next_fix"]["search"].items() if n} == {outcome: 1}
 
 
+def test_a_probe_that_fails_on_the_way_says_nothing_of_the_next_fix(agent, outcomes):
+    search_its_way_out(agent)
+    agent.fail(missing_module("other", "<string>"), 'python -c "import other"')
+    fix_it(agent)
+    assert outcomes() == [("search", "worked")]
+
+
+def test_an_error_that_a_narrower_check_resolves_first_was_still_met(agent, outcomes):
+    total, tax = "tests/test_cart.py::test_total", "tests/test_tax.py::test_tax"
+    agent.fail_fixes(3, pytest_run([total]), "pytest", "cart.py")
+    agent.hears("unstuck unblock")
+    agent.edit("cart.py")
+    agent.fail(pytest_run([tax]), "pytest tests/test_tax.py")
+    agent.edit("tax.py")
+    agent.run("pytest tests/test_tax.py", pytest_run(passed=1))
+    agent.run("pytest", pytest_run(passed=2))
+    assert outcomes() == [("person", "other_errors")]
+
+
 def test_a_run_on_stashed_work_judges_no_fix(agent, outcomes):
     search_its_way_out(agent)
     agent.run("git stash")
@@ -218,6 +237,12 @@ def test_the_errors_of_one_output_are_one_block_until_the_last_is_lifted(agent, 
 def test_what_warn_mode_would_have_blocked_is_one_warning(new_agent, report):
     new_agent(mode="warn").fail_fixes(5)
     assert (report()["total"]["warnings"], report()["blocks"]) == (1, [])
+
+
+def test_a_warning_that_was_marked_wrong_is_listed(new_agent, run, report):
+    new_agent(mode="warn").fail_fixes(3)
+    assert "Marked wrong" in run("unblock", "--wrong").stdout
+    assert report()["total"]["marked_wrong"] == 1 and "Marked wrong: 1 of 1" in run("report").stdout
 
 
 def test_it_counts_by_week_rule_project_and_client(new_agent, report, project, tmp_path):

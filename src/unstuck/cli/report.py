@@ -87,7 +87,8 @@ def _show(screen: Console, activity: Activity) -> None:
         screen.print()
         screen.print(_endings(activity))
     if wrong := activity.wrong_blocks:
-        screen.print(Text(f"\nMarked wrong: {len(wrong)} of {len(activity.blocks)}", "bold"))
+        of = activity.total["blocks"] + activity.total["warnings"]
+        screen.print(Text(f"\nMarked wrong: {len(wrong)} of {of}", "bold"))
     for began in (block.began for block in wrong[-_ROWS:]):
         when = f"  {words.day_of(began.at)}  {began.fingerprint[:SHORT_FINGERPRINT]}  "
         print_row(screen, Text.assemble((when, "dim"), one_line(began.detail)))

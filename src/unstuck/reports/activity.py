@@ -41,15 +41,13 @@ class Activity(NamedTuple):
     """By `week`, `rule`, `project` and `client`; then by the name of one."""
     blocks: list[Block]
     """The enforced ones, oldest first."""
+    wrong_blocks: list[Block]
+    """Warnings too, since warn mode is where people try the gate out."""
     loops: list[Loop]
 
     @property
     def days(self) -> int:
         return round((self.until - self.since) / timedelta(days=1).total_seconds())
-
-    @property
-    def wrong_blocks(self) -> list[Block]:
-        return [block for block in self.blocks if block.marked_wrong]
 
     @property
     def endings(self) -> dict[Ending, Counter[NextFix | None]]:
@@ -90,6 +88,7 @@ def count_activity(
         by_day=by_day,
         groups={"week": weeks, **{by: _busiest_first(group) for by, group in groups.items()}},
         blocks=[block for block in blocks if block.enforced],
+        wrong_blocks=[block for block in blocks if block.marked_wrong],
         loops=[loop for loop in loops if loop.entries[-1].at >= since],
     )
 

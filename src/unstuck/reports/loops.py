@@ -81,8 +81,11 @@ class _Problem:
     open_block: Block | None = None
     searches: set[str] = field(default_factory=set)
     """The reasons for which searches were taken as related to its block."""
-    awaiting_verdict: Block | None = None
-    after_other_errors: bool = False
+    last_lifted: Block | None = None
+    errors_since_lift: set[str] = field(default_factory=set)
+    """The fingerprints of the conversation's other errors."""
+    met_other_errors: bool = False
+    """One of those had to be resolved too."""
 
 
 class _Conversation:
@@ -91,6 +94,9 @@ class _Conversation:
         self._problems: dict[str, _Problem] = {}
         self._stuck: dict[str, _Problem] = {}
         self._lifted: dict[str, _Problem] = {}
+        """Those whose next fix is yet to be judged."""
+        self._just_passed: list[_Problem] = []
+        """Those of them that the latest output has resolved."""
         self._last_blocks: dict[str, tuple[_Problem, Block]] = {}
         self._loops: list[Loop] = []
         # The notices and blocks that one output causes follow each other, its main problem first.
@@ -101,6 +107,8 @@ class _Conversation:
         kind, fingerprint = entry.kind, entry.fingerprint
         if kind not in ("notice", "blocked"):
             self._new_block, self._noticed = None, False
+        if self._just_passed and not _is_same_pass(entry, self._just_passed[-1].entries[-1]):
+            self._just_passed = []
         if kind in REFUSALS:
             for stuck in self._stuck.values():
                 stuck.touched_at = entry.at
@@ -135,7 +143,7 @@ class _Conversation:
             problem.error = entry.detail
         if is_sighting(entry):
             problem.touched_at = entry.at
-        if self._lifted:
+        if self._lifted or self._just_passed:
             self._judge_next_fix(problem, entry)
         if kind == "blocked":
             self._block(problem, entry)
@@ -170,17 +178,27 @@ class _Conversation:
             del self._stuck[fingerprint]
             block.lift_one(ending, at)
             if block.began.fingerprint == fingerprint:
-                problem.awaiting_verdict, problem.after_other_errors = block, False
+                problem.last_lifted, problem.errors_since_lift = block, set()
+                problem.met_other_errors = False
                 self._lifted[fingerprint] = problem
 
     def _judge_next_fix(self, problem: _Problem, entry: Entry) -> None:
-        block = problem.awaiting_verdict
-        if block and (verdict := verdict_in(entry, problem.after_other_errors)):
-            block.verdict, problem.awaiting_verdict = verdict, None
+        """An error that outlasts the passing check was another command's, such as a probe's."""
+        if entry.kind == "resolved":
+            for other in (*self._lifted.values(), *self._just_passed):
+                other.met_other_errors |= entry.fingerprint in other.errors_since_lift
+            for passed in self._just_passed:
+                if passed.last_lifted and passed.met_other_errors:
+                    passed.last_lifted.verdict = "other_errors"
+        block = problem.last_lifted if entry.fingerprint in self._lifted else None
+        if block and (verdict := verdict_in(entry, problem.met_other_errors)):
+            block.verdict = verdict
             del self._lifted[entry.fingerprint]
+            if entry.kind == "resolved":
+                self._just_passed.append(problem)
         if entry.kind in ("failure", "failed fix"):
             for lifted in self._lifted.values():
-                lifted.after_other_errors = True
+                lifted.errors_since_lift.add(entry.fingerprint)
 
     def _advise(self, entry: Entry) -> None:
         """An identical retry is told of twice, and is one loop."""
@@ -213,3 +231,7 @@ class _Conversation:
         if problem.spoke:
             loop = Loop(problem.entries, problem.spoke, problem.error, problem.blocks_led)
             self._loops.append(loop)
+
+
+def _is_same_pass(entry: Entry, resolved: Entry) -> bool:
+    return entry.kind == "resolved" and entry.at == resolved.at
