@@ -1,12 +1,12 @@
-"""Which of the gate's decisions the model and the person hear about."""
+"""The reply to a call: the words for the model, and a line for the person."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from unstuck.advice import messages, person
+from unstuck.advice.choosing import REFUSALS, Situation, most_pressing, newly_blocked
 from unstuck.calls import Reply
-from unstuck.decisions import Decision, DecisionKind
-from unstuck.gate.context import Lesson, UnblockOptions
+from unstuck.decisions import Decision
 from unstuck.gate.requests import EDITS_THE_TEAM_FILE, REFUSALS_THAT_ESCALATE
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Conversation, Problem
@@ -14,54 +14,24 @@ from unstuck.gate.state import Conversation, Problem
 if TYPE_CHECKING:
     from unstuck.advice.catalogue import Strategy
 
-_REFUSALS: tuple[DecisionKind, ...] = ("refused", "refused retry", "refused release")
-_MOST_PRESSING_FIRST: tuple[DecisionKind, ...] = (
-    *("blocked", "notice", "retry held", "retry", "edits rejected", "advice"),
-    *("fix allowed", "still blocked", "released", "lifted", "reminder"),
-)
-
-
-class Situation(NamedTuple):
-    """A conversation as it stands after the decisions."""
-
-    conversation: Conversation
-    rules: Rules
-    options: UnblockOptions
-    lessons: Mapping[str, Lesson]
-    built_in: bool = False
-    """The call was to one of the client's own tools."""
-
-
-def has_something_to_say(decisions: Sequence[Decision]) -> bool:
-    return any(each.kind in _REFUSALS or each.kind in _MOST_PRESSING_FIRST for each in decisions)
-
 
 def reply_to(decisions: Sequence[Decision], situation: Situation) -> Reply:
     """For the model. The person's line comes from `line_for_person`, unless it is a refusal."""
-    if any(decision.kind in _REFUSALS for decision in decisions):
+    if any(decision.kind in REFUSALS for decision in decisions):
         return _refusal(decisions, situation)
     text = words_for(decisions, situation)
     return Reply(notice=messages.notice(text) if text else "")
 
 
-def problem_spoken_of(decisions: Sequence[Decision], conversation: Conversation) -> Problem | None:
-    """The problem that the reply gives a notice or a block for, if it does."""
-    decision = _most_pressing(decisions)
-    if decision is None or decision.kind not in ("blocked", "notice"):
-        return None
-    blocked = _newly_blocked(decisions, conversation)
-    return blocked[0] if blocked else conversation.problems.get(decision.fingerprint)
-
-
 def words_for(decisions: Sequence[Decision], situation: Situation) -> str:
     """The one most pressing thing to tell the model."""
     conversation, rules, options, lessons, _ = situation
-    decision = _most_pressing(decisions)
+    decision = most_pressing(decisions)
     if decision is None:
         return ""
     match decision.kind:
         case "blocked":
-            problem, *others = _newly_blocked(decisions, conversation)
+            problem, *others = newly_blocked(decisions, conversation)
             return messages.block(problem, len(others), rules, options, _strategies(problem))
         case "notice":
             problem = conversation.problems[decision.fingerprint]
@@ -84,7 +54,7 @@ def words_for(decisions: Sequence[Decision], situation: Situation) -> str:
 
 
 def line_for_person(decisions: Sequence[Decision], conversation: Conversation, rules: Rules) -> str:
-    if blocked := _newly_blocked(decisions, conversation):
+    if blocked := newly_blocked(decisions, conversation):
         return person.block(blocked[0], rules)
     for decision in decisions:
         if decision.unblocks:
@@ -98,23 +68,6 @@ def line_for_person(decisions: Sequence[Decision], conversation: Conversation, r
     return ""
 
 
-def _most_pressing(decisions: Sequence[Decision]) -> Decision | None:
-    spoken = (
-        decision
-        for decision in decisions
-        # Zeroing the count of a problem that wasn't blocked is no news to the model.
-        if decision.kind in _MOST_PRESSING_FIRST
-        and (decision.kind != "released" or decision.unblocks)
-    )
-    return min(spoken, key=lambda each: _MOST_PRESSING_FIRST.index(each.kind), default=None)
-
-
-def _newly_blocked(decisions: Sequence[Decision], conversation: Conversation) -> list[Problem]:
-    """The most repeated first."""
-    blocked = [conversation.problems[d.fingerprint] for d in decisions if d.kind == "blocked"]
-    return sorted(blocked, key=lambda problem: -problem.total())
-
-
 def _strategies(problem: Problem) -> list["Strategy"]:
     from unstuck.advice.strategies import strategies_by_notice  # a long table, seldom needed
 
@@ -123,7 +76,7 @@ def _strategies(problem: Problem) -> list["Strategy"]:
 
 def _refusal(decisions: Sequence[Decision], situation: Situation) -> Reply:
     conversation, rules, options, _, built_in = situation
-    refusal = next(decision for decision in decisions if decision.kind in _REFUSALS)
+    refusal = next(decision for decision in decisions if decision.kind in REFUSALS)
     if decisions[-1].kind == "escalated":
         in_a_row = conversation.refusals_in_a_row
         is_news = in_a_row % REFUSALS_THAT_ESCALATE == 0

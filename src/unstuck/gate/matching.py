@@ -7,7 +7,6 @@ from unstuck.gate.state import Conversation, Problem
 from unstuck.observe.observation import CheckRun, Observation, Part, Result, Signature
 from unstuck.recognize.errors.report import Error
 from unstuck.recognize.fingerprints import FINGERPRINT_VERSION, is_same_message
-from unstuck.recognize.rewording import is_rewording
 
 
 def problems_meant(signature: Signature, problems: Sequence[Problem]) -> list[Problem]:
@@ -20,6 +19,8 @@ def problems_meant(signature: Signature, problems: Sequence[Problem]) -> list[Pr
     text = _words(signature.text)
     if found := [problem for problem in problems if text.strip() and _overlaps(text, problem)]:
         return found
+    from unstuck.recognize.rewording import is_rewording  # hooks take no reports
+
     # One word more or less makes another error line, but seldom another symptom.
     symptoms = [p for p in problems if not p.shown_by and signature.error.evidence == "hint"]
     return [problem for problem in symptoms if is_rewording(problem.error, signature.text)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from unstuck.advice import replies
+from unstuck.advice.choosing import has_something_to_say, problem_spoken_of
 from unstuck.calls import Call, Caller, Outcome, Reply
 from unstuck.decisions import Decision
 from unstuck.facts.records import Evidence, Facts
@@ -136,7 +136,7 @@ class Pipeline:
         outcome: Outcome,
     ) -> None:
         """Read the disk between two transactions, so that nobody waits for it."""
-        problem = replies.problem_spoken_of(decisions, done.conversation(conversation_id))
+        problem = problem_spoken_of(decisions, done.conversation(conversation_id))
         runs = [part for part in result.parts if isinstance(part, CheckRun)]
         if problem is None or not runs:
             return
@@ -217,9 +217,11 @@ def _reply(
     built_in: bool = False,
 ) -> Reply:
     reply = Reply()
-    if replies.has_something_to_say(decisions):
+    if has_something_to_say(decisions):
+        from unstuck.advice.replies import reply_to  # only when the gate speaks
+
         situation = transaction.situation(conversation_id)._replace(built_in=built_in)
-        reply = replies.reply_to(decisions, situation)
+        reply = reply_to(decisions, situation)
     if not transaction.decisions:
         return reply
     for_person = reply.for_person or transaction.line_for_person(conversation_id)

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from unstuck.advice import replies
-from unstuck.advice.replies import Situation
+from unstuck.advice.choosing import Situation, may_concern_the_person
 from unstuck.decisions import Decision
 from unstuck.gate import elsewhere, engine, lessons
 from unstuck.gate.blocks import ALREADY_BLOCKED
@@ -117,8 +116,11 @@ class ProjectTransaction:
             self.store.lessons.drop(*where)
 
     def line_for_person(self, conversation_id: str) -> str:
-        conversation = self.conversation(conversation_id)
-        return replies.line_for_person(self.decisions, conversation, self.rules)
+        if not may_concern_the_person(self.decisions):
+            return ""
+        from unstuck.advice.replies import line_for_person  # only when the gate speaks
+
+        return line_for_person(self.decisions, self.conversation(conversation_id), self.rules)
 
     def unblock_options(self, conversation_id: str) -> UnblockOptions:
         context = self._context._replace(proxies_offer=self._proxies_offer)

@@ -3,10 +3,13 @@
 import re
 
 from unstuck.recognize.comparison.tokens import Digests, digests_of, members
+from unstuck.recognize.names import table
 
 _EXAMINED = 20_000
 _VALUES_KEPT = 40
 _COMPARES = r"(?i)assert|expect|receiv|\bgot\b|\bwant|actual|\bleft\b|\bright\b|[!=]=|should"
+_CUES = table("assert expect receiv got want actual left right == != should")
+"""Looking for these is many times faster than trying `_COMPARES` on every line."""
 _VALUE = (
     r"""(?<!\w)(?:"([^"\n]{0,200})"|'([^'\n]{0,200})'"""
     r"|(?<![.:])(-?\d+(?:\.\d+)?|(?i:true|false|none|null|nil))(?![\w:]))"
@@ -14,7 +17,9 @@ _VALUE = (
 
 
 def compared_values(output: str) -> Digests:
-    lines = (line[:400] for line in output[-_EXAMINED:].splitlines())
+    text = output[-_EXAMINED:]
+    cues = list(filter(text.lower().__contains__, _CUES))
+    lines = (line[:400] for line in text.splitlines() if any(map(line.lower().__contains__, cues)))
     return _values("\n".join(line for line in lines if re.search(_COMPARES, line)))
 
 

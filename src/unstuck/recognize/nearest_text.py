@@ -1,8 +1,6 @@
 """Where a file comes closest to a text that an edit looked for, and how the two differ."""
 
-import heapq
 import re
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 _LINES_SOUGHT = 200
@@ -46,6 +44,9 @@ def find_nearest(content: str, sought: str, replacement: str) -> Nearest | None:
 
 
 def _nearest_line(lines: list[str], wanted: str) -> int | None:
+    from difflib import SequenceMatcher  # most hooks meet no rejected edit
+    from heapq import nlargest
+
     wanted = wanted.strip()[:_WIDTH]
     words = set(re.findall(r"\w+", wanted.lower()))
 
@@ -54,7 +55,7 @@ def _nearest_line(lines: list[str], wanted: str) -> int | None:
 
     likeness = {
         index: SequenceMatcher(None, lines[index].strip()[:_WIDTH], wanted).ratio()
-        for index in heapq.nlargest(_CANDIDATES, range(len(lines)), key=shared_words)
+        for index in nlargest(_CANDIDATES, range(len(lines)), key=shared_words)
     }
     best = max(likeness, key=likeness.__getitem__, default=None)
     return best if best is not None and likeness[best] >= _LIKENESS else None

@@ -1,0 +1,64 @@
+"""Which of the gate's decisions the model and the person hear about.
+
+Most calls have none, so a hook asks here before it loads the words.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from unstuck.decisions import Decision, DecisionKind
+from unstuck.gate.context import Lesson, UnblockOptions
+from unstuck.gate.rules import Rules
+from unstuck.gate.state import Conversation, Problem
+
+REFUSALS: tuple[DecisionKind, ...] = ("refused", "refused retry", "refused release")
+_MOST_PRESSING_FIRST: tuple[DecisionKind, ...] = (
+    *("blocked", "notice", "retry held", "retry", "edits rejected", "advice"),
+    *("fix allowed", "still blocked", "released", "lifted", "reminder"),
+)
+
+
+class Situation(NamedTuple):
+    """A conversation as it stands after the decisions."""
+
+    conversation: Conversation
+    rules: Rules
+    options: UnblockOptions
+    lessons: Mapping[str, Lesson]
+    built_in: bool = False
+    """The call was to one of the client's own tools."""
+
+
+def has_something_to_say(decisions: Sequence[Decision]) -> bool:
+    return any(each.kind in REFUSALS or each.kind in _MOST_PRESSING_FIRST for each in decisions)
+
+
+def may_concern_the_person(decisions: Sequence[Decision]) -> bool:
+    is_news = any(each.unblocks or each.for_person.template for each in decisions)
+    return is_news or has_something_to_say(decisions)
+
+
+def problem_spoken_of(decisions: Sequence[Decision], conversation: Conversation) -> Problem | None:
+    """The problem that the reply gives a notice or a block for, if it does."""
+    decision = most_pressing(decisions)
+    if decision is None or decision.kind not in ("blocked", "notice"):
+        return None
+    blocked = newly_blocked(decisions, conversation)
+    return blocked[0] if blocked else conversation.problems.get(decision.fingerprint)
+
+
+def most_pressing(decisions: Sequence[Decision]) -> Decision | None:
+    spoken = (
+        decision
+        for decision in decisions
+        # Zeroing the count of a problem that wasn't blocked is no news to the model.
+        if decision.kind in _MOST_PRESSING_FIRST
+        and (decision.kind != "released" or decision.unblocks)
+    )
+    return min(spoken, key=lambda each: _MOST_PRESSING_FIRST.index(each.kind), default=None)
+
+
+def newly_blocked(decisions: Sequence[Decision], conversation: Conversation) -> list[Problem]:
+    """The most repeated first."""
+    blocked = [conversation.problems[d.fingerprint] for d in decisions if d.kind == "blocked"]
+    return sorted(blocked, key=lambda problem: -problem.total())
