@@ -6,6 +6,7 @@ import os
 from datetime import date
 
 import pytest
+import zstandard
 
 from tests.clients.payloads import DATA
 from tests.clients.test_finding_transcripts import PLACES, lay_out, save
@@ -44,11 +45,12 @@ def test_the_summary_tells_the_worst_loop_first_and_what_followed(run, session):
     session("long", looping_calls(6))
     session("again", looping_calls(1))
     screen = run("replay", "--all").stdout
-    assert screen.splitlines()[2:6] == [
+    assert screen.splitlines()[2:7] == [
         "The worst of 2 loops:",
         "  ModuleNotFoundError: No module named 'yamlx'",
         f"    6 failed fixes; {date.fromtimestamp(1_780_000_420)}, /home/dev/shop, claude",
-        "    Would have spoken at step 4, blocked at step 6. It went on for 6 calls, 6 minutes.",
+        "    Would have spoken at step 4, blocked at step 6.",
+        "    It went on for 6 calls, 6 minutes.",
     ]
     assert "2 sessions in /home/dev/shop: ModuleNotFoundError: No module named 'yamlx'" in screen
     assert screen.count("'short'") == 1 and "stopped 2 of 3 runs" in screen
@@ -72,6 +74,7 @@ def test_a_projects_own_settings_apply(run, session, project, tmp_path):
 BAD_FILES = {
     "cut-off.jsonl": claude_transcript(looping_calls(3)).encode()[:-20],
     "cut-off.jsonl.gz": gzip.compress(claude_transcript(looping_calls(3)).encode())[:-20],
+    "cut-off.jsonl.zst": zstandard.compress(claude_transcript(looping_calls(3)).encode())[:-20],
     "foreign.jsonl": b'{"level": "info"}\n',
     "binary.jsonl": bytes(range(256)),
     "odd.jsonl": claude_transcript(looping_calls(3), project=7).encode(),
@@ -100,7 +103,8 @@ def test_files_and_folders_are_each_played_once(run, session):
     first, second = session("a", looping_calls(3)), session("b", looping_calls(1))
     screen = run("replay", first, second).stdout
     assert "a.jsonl: 7 steps, blocked" in screen and "b.jsonl: 3 steps, not stopped" in screen
-    screen = run("replay", first.parents[1], second).stdout
+    screen = run("replay", f"{second.parent}/./b.jsonl", first.parents[1]).stdout
+    assert "b.jsonl: 3 steps" in screen
     assert "7 steps" not in screen and screen.endswith("stopped 1 of 2 runs.\n")
 
 
@@ -108,6 +112,31 @@ def test_a_named_file_that_is_bad_fails_the_command_after_the_rest(run, session,
     result = run("replay", save(tmp_path / "bad.jsonl", b"?"), session("a", looping_calls(3)))
     assert result.exit_code == 1 and "bad.jsonl" in result.stderr
     assert "1 file skipped" in result.stdout
+
+
+def test_a_skipped_file_is_named_in_full(run, home):
+    name = f".claude/projects/{'-folder' * 25}/subagents/agent-a3f9c2d1e4b5a6978.jsonl"
+    save(home / name, b"?")
+    assert name in run("replay", "--all").stderr.replace(os.sep, "/")
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    for name, value in {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "80"}.items():
+        monkeypatch.setenv(name, value)
+
+
+def test_a_terminal_shows_the_minutes_and_still_one_screen(run, session, terminal):
+    for name in "abcdef":
+        session(name, looping_calls(40, missing_module(f"module{'abcdef'.index(name) % 3}")))
+    screen = run("replay", "--all").stdout.rpartition("Replayed")[2]
+    assert screen.count("74 minutes.") == 3 and len(screen.splitlines()) <= 24
+
+
+def test_a_skipped_file_is_not_named_inside_the_progress_bar(run, session, terminal):
+    save(session("a", [READ] * 5).with_name("b.jsonl"), b"?")
+    before, _ = run("replay", "--all").output.split("unstuck: skipped")
+    assert "Replaying" in before and before.endswith("\x1b[2K")  # the line was erased
 
 
 def test_a_transcript_can_be_piped_in():
@@ -137,3 +166,7 @@ def test_html_never_replaces_a_file_of_another_kind(run, session, tmp_path):
     before = first.read_bytes()
     assert run("replay", "--html", first, second).exit_code == 2 and first.read_bytes() == before
     assert "doesn't exist" in run("replay", "--html", tmp_path / "no/page.html", second).stderr
+
+
+def test_html_takes_no_flag_for_its_file(run):
+    assert run("replay", "--all", "--html", "--json").exit_code == 2

@@ -1,6 +1,9 @@
 """The commands. Each is imported only when it is run, so that `serve` starts quickly."""
 
 import importlib
+import io
+import os
+import sys
 from typing import Any
 
 import click
@@ -42,11 +45,25 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")  # a pipe's code page may lack a character
         try:
             return super().invoke(ctx)
         except ConfigError as error:
             click.echo(f"unstuck: {error}", err=True)
             ctx.exit(CONFIG_ERROR_EXIT_CODE)
+        except FileNotFoundError:
+            _require_a_folder()
+            raise
+
+
+def _require_a_folder() -> None:
+    """A shell stays in a worktree that has been removed."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        raise click.ClickException("The current folder is gone. Go to one that exists.") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

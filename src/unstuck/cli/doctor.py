@@ -9,8 +9,7 @@ from rich.text import Text
 
 from unstuck.cli.install import client_names
 from unstuck.cli.options import with_locations
-from unstuck.cli.paragraphs import print_hanging
-from unstuck.cli.screen import console
+from unstuck.cli.screen import console, print_hanging
 from unstuck.recognize.secrets import redact
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations

@@ -11,8 +11,7 @@ import click
 from rich.text import Text
 
 from unstuck.cli.options import with_locations
-from unstuck.cli.paragraphs import print_hanging
-from unstuck.cli.screen import console
+from unstuck.cli.screen import console, print_hanging
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
 from unstuck.setup import SetupError, files

@@ -15,6 +15,8 @@ def _checked(context: click.Context, option: click.Parameter, file: str | None) 
     """Before any work is done. `replay --html a.jsonl b.jsonl` must not cost a transcript."""
     if file is None:
         return None
+    if not file or file.startswith("-"):  # the name was left out, and the next flag taken for it
+        raise click.BadParameter("needs a file's name, such as report.html.")
     if not os.path.isdir(os.path.dirname(file) or "."):
         raise click.BadParameter(f"the folder of {file!r} doesn't exist.")
     if os.path.isfile(file) and not file.lower().endswith((".html", ".htm")):

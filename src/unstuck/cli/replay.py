@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import click
 from rich.console import Console
@@ -18,11 +18,12 @@ from unstuck.cli.page import html_option, write_page
 from unstuck.cli.replay_screen import show_history, show_run
 from unstuck.cli.screen import console
 from unstuck.clients import names_with
-from unstuck.replay.batch import Skipped, play_files, play_stream, usable_cores
+from unstuck.recognize.text import one_line
+from unstuck.replay.batch import Skipped, play_file, play_files, usable_cores
 from unstuck.replay.files import find_transcripts, recordings_in
 from unstuck.replay.player import Playback
 from unstuck.reports.history import Findings, History, findings_in
-from unstuck.reports.words import folder
+from unstuck.reports.words import from_home
 from unstuck.settings.locations import Locations
 from unstuck.settings.policy import Policy, check_policy
 
@@ -75,20 +76,22 @@ def replay(
     if not files:
         (errors if as_json else screen).print(_nothing_found(everything))
         raise SystemExit(0 if everything else 1)
-    were_named = not everything and not any(map(os.path.isdir, paths))
-    keep = partial(_kept, in_full=as_json or messages or were_named)
+    named = frozenset(paths)
+    all_in_full = as_json or messages or named.issuperset(files)
+    keep = partial(_kept, in_full=None if all_in_full else named)
     a_named_file_failed = False
     with contextlib.closing(History()) as history:
         for each in _play(files, policy, keep, None if as_json else screen):
             if isinstance(each, Skipped):
                 history.skipped += 1
-                a_named_file_failed |= each.file in paths
-                errors.print(f"unstuck: skipped {folder(each.file)}: {each.cause}", soft_wrap=True)
+                a_named_file_failed |= each.file in named
+                name = one_line(from_home(each.file), 2000)
+                errors.print(f"unstuck: skipped {name}: {each.cause}", soft_wrap=True)
                 continue
             history.add(each.findings)
             if each.playback and as_json:
                 click.echo(json.dumps(_fields(each.playback, messages)))
-            elif each.playback and (were_named or each.playback.messages):
+            elif each.playback and (each.playback.file in named or each.playback.messages):
                 show_run(screen, each.playback, messages)
         if history.skipped and not history.runs:
             raise SystemExit(1)
@@ -103,11 +106,13 @@ def replay(
 
 
 def _files_meant(paths: tuple[str, ...], everything: bool) -> list[str]:
-    """A file that is reached in two ways is played once."""
+    """A file that is reached in two ways is played once, under the name that it was given."""
     files = [*map(str, find_transcripts())] if everything else []
     for path in paths:
         files += map(str, recordings_in(Path(path))) if os.path.isdir(path) else [path]
-    return list({os.path.realpath(file): file for file in files}.values())
+    names = {os.path.realpath(file): file for file in files}
+    names |= {os.path.realpath(path): path for path in paths if not os.path.isdir(path)}
+    return list(names.values())
 
 
 def _nothing_found(everything: bool) -> str:
@@ -120,8 +125,10 @@ def _nothing_found(everything: bool) -> str:
     )
 
 
-def _kept(playback: Playback, in_full: bool) -> _Played:
-    return _Played(findings_in(playback), playback if in_full else None)
+def _kept(playback: Playback, in_full: frozenset[str] | None) -> _Played:
+    """`in_full` goes to a worker with each file, so None stands for all of them."""
+    is_wanted = in_full is None or playback.file in in_full
+    return _Played(findings_in(playback), playback if is_wanted else None)
 
 
 def _play(
@@ -129,28 +136,43 @@ def _play(
 ) -> Iterator[_Played | Skipped]:
     size = sum(map(_size_of, files))
     is_shown = bool(screen and screen.is_terminal and size > _BYTES_FOR_A_PROGRESS_BAR)
+    progress = Progress(console=screen, transient=True)
+    with progress if is_shown else contextlib.nullcontext():
+        for each in _play_watched(files, policy, keep, size, progress):
+            if is_shown and isinstance(each, Skipped):
+                progress.stop()  # or the line on stderr would be written into the bar
+                yield each
+                progress.start()
+            else:
+                yield each
+
+
+def _play_watched(
+    files: list[str],
+    policy: Policy,
+    keep: Callable[[Playback], _Played],
+    size: int,
+    progress: Progress,
+) -> Iterator[_Played | Skipped]:
+    task = progress.add_task("Replaying", total=size)
+
+    @contextlib.contextmanager
+    def watched(file: str, mode: str) -> Iterator[IO[bytes]]:
+        with click.open_file(file, mode) as stream:
+            yield progress.wrap_file(cast("Any", stream), task_id=task)
+
     cores = min(usable_cores(), len(files))
     has_a_pipe = any(file == "-" or Path(file).is_fifo() for file in files)
-    with contextlib.ExitStack() as stack:
-        progress = Progress(console=screen, transient=True)
-        task = progress.add_task("Replaying", total=size)
-        if is_shown:
-            stack.enter_context(progress)
-        if cores > 1 and size > _BYTES_FOR_MORE_CORES and not has_a_pipe:
-            try:
-                for file, played in zip(files, play_files(files, policy, keep, cores), strict=True):
-                    progress.advance(task, _size_of(file))
-                    yield from played
-            except BrokenExecutor:
-                raise click.ClickException("A worker was killed. Is memory short?") from None
-            return
+    if cores == 1 or size <= _BYTES_FOR_MORE_CORES or has_a_pipe:
         for file in files:
-            try:
-                with click.open_file(file, "rb") as stream:
-                    watched = progress.wrap_file(cast("Any", stream), task_id=task)
-                    yield from play_stream(watched, file, policy, keep)
-            except OSError as error:
-                yield Skipped(file, error.strerror or "unreadable")
+            yield from play_file(file, policy, keep, watched)
+        return
+    try:
+        for file, played in zip(files, play_files(files, policy, keep, cores), strict=True):
+            progress.advance(task, _size_of(file))
+            yield from played
+    except BrokenExecutor:
+        raise click.ClickException("A worker was killed. Is memory short?") from None
 
 
 def _size_of(file: str) -> int:

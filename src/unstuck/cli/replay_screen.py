@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from unstuck.cli.screen import print_row
+from unstuck.cli.screen import print_hanging, print_row
 from unstuck.cli.timeline import timeline_lines
 from unstuck.recognize.text import one_line
 from unstuck.replay.player import Moment, Playback
@@ -22,8 +22,9 @@ _ERRORS_SHOWN = 3
 def show_history(screen: Console, history: History, suggest_more: bool) -> None:
     screen.print(Text(f"Replayed {words.what_was_read(history)}.", "bold"))
     if history.worst:
-        found = words.counted(history.total.total(), "loop")
-        screen.print(Text(f"\nThe worst of {found}:", "bold"))
+        found = history.total.total()
+        title = f"The worst of {found:,} loops" if found > 1 else "One loop"
+        screen.print(Text(f"\n{title}:", "bold"))
     else:
         screen.print(Text("No loop was found.", "green"))
     for past in history.worst[:_LOOPS_SHOWN]:
@@ -32,12 +33,11 @@ def show_history(screen: Console, history: History, suggest_more: bool) -> None:
         about = fixes or loop.spoke.rule, words.place(loop.turning_point) or one_line(past.run)
         print_row(screen, Text(f"  {words.title(loop)}", "red" if loop.blocks else "yellow"))
         print_row(screen, Text(f"    {'; '.join(about)}", "dim"))
-        print_row(screen, Text(f"    {words.aftermath(past)}"))
+        print_hanging("   ", words.aftermath(past))
     if recurring := history.recurring_errors(_ERRORS_SHOWN):
         screen.print(Text("\nErrors that keep coming back:", "bold"))
     for each in recurring:
         print_row(screen, Text.assemble((f"  {words.spread(each)}: ", "dim"), one_line(each.error)))
-    screen.print()
     if history.calls_after_blocks:
         screen.print(words.after_the_blocks(history))
     runs = words.counted(history.runs, "run")

@@ -1,7 +1,6 @@
 """Printing for people."""
 
-import io
-import sys
+import textwrap
 
 from rich.console import Console
 from rich.text import Text
@@ -9,9 +8,6 @@ from rich.text import Text
 
 def console(*, stderr: bool = False) -> Console:
     """Colour only on a terminal. Strings are never markup: style with `rich.text.Text`."""
-    stream = sys.stderr if stderr else sys.stdout
-    if isinstance(stream, io.TextIOWrapper):
-        stream.reconfigure(errors="replace")  # a pipe's code page may lack a character
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -22,3 +18,14 @@ def print_row(screen: Console, row: Text) -> None:
         screen.print(row, no_wrap=True, overflow="ellipsis")
     else:
         screen.print(row, soft_wrap=True)
+
+
+def print_hanging(label: str, text: str, style: str = "") -> None:
+    """Text that wraps beside its label. A path or a flag is never split."""
+    screen = console()
+    wrapper = textwrap.TextWrapper(
+        max(screen.width - len(label) - 1, 20), break_long_words=False, break_on_hyphens=False
+    )
+    lines = [line for paragraph in text.splitlines() for line in wrapper.wrap(paragraph)]
+    body = ("\n " + " " * len(label)).join(lines)
+    screen.print(Text.assemble((label, style), " ", body), soft_wrap=True)

@@ -7,8 +7,9 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from unstuck.observe.statements import storable
 from unstuck.replay.files import read_runs
@@ -30,29 +31,29 @@ class Skipped(NamedTuple):
     cause: str
 
 
-def play_stream(
-    stream: IO[bytes], file: str, policy: Policy, keep: Callable[[Playback], _Kept]
+def play_file(
+    file: str,
+    policy: Policy,
+    keep: Callable[[Playback], _Kept],
+    opened: Callable[[str, str], AbstractContextManager[Any]] = open,
 ) -> Iterator[_Kept | Skipped]:
     """What `keep` makes of each run."""
     path = Path(file) if os.path.isfile(file) else None
     try:
-        for run in read_runs(stream, os.path.basename(file), path):
-            project = find_project(run.project) if os.path.isabs(run.project) else ()
-            yield keep(play(run, policy.rules_for(*project))._replace(file=file))
+        with opened(file, "rb") as stream:
+            for run in read_runs(stream, os.path.basename(file), path):
+                project = find_project(run.project) if os.path.isabs(run.project) else ()
+                yield keep(play(run, policy.rules_for(*project))._replace(file=file))
     except (RecordingError, OSError, EOFError, zlib.error) as error:
-        yield Skipped(file, storable(str(error), 300))
+        yield Skipped(file, storable(getattr(error, "strerror", None) or str(error), 300))
     except Exception as error:  # clients change their formats, and one file must not end the rest
         yield Skipped(file, storable(f"not in a form that unstuck knows ({error!r})", 300))
 
 
-def play_file(
+def _play_whole(
     file: str, policy: Policy, keep: Callable[[Playback], _Kept]
 ) -> list[_Kept | Skipped]:
-    try:
-        with open(file, "rb") as stream:
-            return list(play_stream(stream, file, policy, keep))
-    except OSError as error:
-        return [Skipped(file, error.strerror or "unreadable")]
+    return list(play_file(file, policy, keep))
 
 
 def play_files(
@@ -68,7 +69,7 @@ def play_files(
     waiting: deque[Future[list[_Kept | Skipped]]] = deque()
     try:
         for file in files:
-            waiting.append(pool.submit(play_file, file, policy, keep))
+            waiting.append(pool.submit(_play_whole, file, policy, keep))
             if len(waiting) >= cores * _FILES_AHEAD_PER_CORE:
                 yield waiting.popleft().result()
         while waiting:

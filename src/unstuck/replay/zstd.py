@@ -1,22 +1,44 @@
 """Reading a Zstandard file, as Codex writes its older transcripts."""
 
 import io
+from collections.abc import Iterator
 from typing import IO, Any
 
 import zstandard
 
 from unstuck.replay.runs import RecordingError
 
+_PIECE = 2048
+"""Few bytes at a time, since one byte may unpack to 32 KB."""
+
 
 class ZstdFile(io.RawIOBase):
     def __init__(self, file: IO[bytes]) -> None:
-        self._reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        self._pieces = filter(None, _unpacked(file))
+        self._piece = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        if count := self._piece.readinto(buffer):
+            return count
         try:
-            return self._reader.readinto(buffer)
+            self._piece = io.BytesIO(next(self._pieces, b""))
         except zstandard.ZstdError as error:
             raise RecordingError(f"damaged ({error})") from None
+        return self._piece.readinto(buffer)
+
+
+def _unpacked(file: IO[bytes]) -> Iterator[bytes]:
+    """The library's own reader takes a file that is cut off for one that has ended."""
+    decompressor = zstandard.ZstdDecompressor()
+    packed = b""
+    while packed := packed or file.read(_PIECE):
+        frame = decompressor.decompressobj()
+        yield frame.decompress(packed)
+        while not frame.eof:
+            if not (packed := file.read(_PIECE)):
+                raise RecordingError("cut off before the end of its compressed data")
+            yield frame.decompress(packed)
+        packed = frame.unused_data

@@ -62,10 +62,14 @@ def day_of(moment: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(moment)) if moment else ""
 
 
-def folder(path: str) -> str:
+def from_home(path: str) -> str:
     home = os.path.expanduser("~")
-    at_home = os.path.join(path, "").startswith(os.path.join(home, ""))
-    return storable(f"~{path.removeprefix(home)}" if at_home else path, 200)
+    at_home = os.path.join(path, "").startswith(home + os.sep)
+    return f"~{path.removeprefix(home)}" if at_home else path
+
+
+def folder(path: str) -> str:
+    return storable(from_home(path), 200)
 
 
 def title(loop: Loop) -> str:
@@ -92,7 +96,7 @@ def next_fixes(outcomes: Counter[NextFix | None]) -> str:
 
 
 def aftermath(past: PastLoop) -> str:
-    """Where the gate would have stepped in, and what the recorded agent did from there."""
+    """Where the gate would have stepped in; and on a second line, what the recorded agent did."""
     loop = past.loop
     steps = [] if loop.spoke.kind == "blocked" else [f"spoken at step {loop.spoke.id}"]
     if loop.blocks:
@@ -100,7 +104,7 @@ def aftermath(past: PastLoop) -> str:
     went_on = ""
     if past.calls_after:
         spent = "" if past.seconds_after is None else f", {minutes(past.seconds_after)}"
-        went_on = f" It went on for {counted(past.calls_after, 'call')}{spent}."
+        went_on = f"\nIt went on for {counted(past.calls_after, 'call')}{spent}."
     return f"Would have {', '.join(steps)}.{went_on}"
 
 
