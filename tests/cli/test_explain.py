@@ -26,6 +26,10 @@ def test_a_person_sees_the_error_its_rules_and_the_reason():
         assert part in shown
 
 
+def test_a_log_that_powershell_saved_is_read():
+    assert FINGERPRINT in explain(stdin=TRACEBACK.replace("\n", "\r\n").encode("utf-16")).stdout
+
+
 def test_the_command_decides_whether_a_traceback_is_a_failure():
     shown = explain("--command", "cat old.log", "--exit-code", "0", stdin=TRACEBACK).stdout
     assert shown.startswith("Not a failure.")

@@ -1,13 +1,15 @@
 """The commands by which a person sees and overrules the gate."""
 
 import json
+import os
 import re
+import shutil
 import subprocess
 import tomllib
 
 import pytest
 
-from tests.support.agent import missing_module, refused
+from tests.support.agent import missing_module, pytest_run, refused
 from tests.support.programs import UNSTUCK, unstuck
 from unstuck import __version__
 from unstuck.calls import Outcome
@@ -76,6 +78,37 @@ def test_a_wrong_block_is_lifted_and_its_remedies_work(run, agent, new_agent):
         other = new_agent(conversation=key, **{key: value})
         other.fail_fixes(3, command=command)
         assert other.kinds & {"failed fix", "not counted"} and "blocked" not in other.kinds
+
+
+def test_a_remedy_names_the_place_that_wins(run, agent, project, tmp_path, monkeypatch):
+    (project / ".unstuck.toml").write_text("[gate]\nmax_attempts = 3")
+    (tmp_path / "config.toml").write_text("[gate]\ntrust_team_file = true")
+    monkeypatch.setenv("UNSTUCK_GATE__IGNORE", '["make"]')
+    agent.fail_fixes(3)
+    screen = run("unblock", "--wrong", "--config", tmp_path / "config.toml").output
+    assert f"under [projects.{json.dumps(str(project))}], max_attempts = 5" in screen
+    assert 'UNSTUCK_GATE__IGNORE = ["make", "python app.py"]' in screen
+
+
+def test_a_wrong_block_of_many_errors_is_explained_once(run, agent):
+    agent.fail_fixes(3, pytest_run([f"test_a.py::test_{name}" for name in "abcd"]), "pytest")
+    screen = run("unblock", "--wrong").output
+    assert screen.count("To prevent it") == 1 and "(and 3 more)" in screen
+
+
+def test_a_character_that_the_output_lacks_stops_no_command(agent, project, state_dir):
+    agent.fail_fixes(3, "ValueError: 数量 is wrong\n")
+    legacy = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    result = unstuck("unblock", "--wrong", "--state-dir", state_dir, cwd=project, env=legacy)
+    assert result.returncode == 0 and "ValueError: ?? is wrong" in result.stdout
+
+
+@pytest.mark.posix("Windows doesn't let the current folder be removed")
+@pytest.mark.parametrize("command", ["status", "log", "report", "unblock", "doctor"])
+def test_a_folder_that_was_removed_is_named_as_the_cause(run, project, command):
+    shutil.rmtree(project)
+    result = run(command)
+    assert result.exit_code == 1 and "The current folder is gone" in result.stderr
 
 
 def test_status_names_a_server_that_is_down(run, agent, project):

@@ -1,9 +1,10 @@
 """`unstuck explain`."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import click
 from rich.table import Table
@@ -51,7 +52,7 @@ def explain(
     """
     if file.isatty():
         raise click.UsageError("Name a file, or pipe an output in: pytest 2>&1 | unstuck explain")
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
+    text = _as_text(file)
     if not jsonl:
         output = text.read(LONGEST_INPUT + 1)
         if len(output) > LONGEST_INPUT:
@@ -62,6 +63,14 @@ def explain(
         raise click.UsageError("With --jsonl, each line gives its own command and exit_code.")
     else:
         _answer_lines(text)
+
+
+def _as_text(file: BinaryIO) -> io.TextIOWrapper:
+    """Windows PowerShell's `>` writes UTF-16."""
+    # A second buffer around a pipe would hold back each line's answer until it was full.
+    buffered = file if isinstance(file, io.BufferedReader) else io.BufferedReader(cast("Any", file))
+    is_wide = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return io.TextIOWrapper(buffered, "utf-16" if is_wide else "utf-8-sig", errors="replace")
 
 
 def _judge(command: str | list[str], exit_code: int | None, output: str) -> Judgement:

@@ -8,13 +8,11 @@ import click
 
 from unstuck.cli.options import with_locations
 from unstuck.cli.state import admin_actions, pick, this_project
-from unstuck.cli.wrong_blocks import explain_wrong_block
+from unstuck.cli.wrong_blocks import explain_wrong_blocks
 from unstuck.recognize.text import one_line
 from unstuck.settings.locations import Locations
-from unstuck.store.projects import find_project
 
 _UNIT_SECONDS = {"s": 1, "": 60, "m": 60, "h": 3600, "d": 86400}
-_WRONG_BLOCKS_EXPLAINED = 3
 
 
 @click.command()
@@ -41,8 +39,7 @@ def unblock(locations: Locations, fingerprint: str | None, wrong: bool) -> None:
         released = [problem for place in places for problem in admin.unblock(*place)]
     for problem in released:
         _say("Unblocked", problem.fingerprint, problem.error)
-    for block in marked[:_WRONG_BLOCKS_EXPLAINED]:
-        explain_wrong_block(block, admin.policy.rules_for(*find_project(block.began.project)))
+    explain_wrong_blocks(marked, admin.policy)
     if wrong and not marked:
         click.echo("No block was marked. For one that has ended, give its fingerprint: unstuck log")
     elif not (released or marked):
