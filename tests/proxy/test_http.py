@@ -11,6 +11,8 @@ import pytest
 
 from tests.proxy.stage import ERAS
 from tests.support.wire import DEADLINE, LEGACY, MODERN, eventually, text_of
+from unstuck.settings.servers import Server
+from unstuck.setup.doctor.listing import list_tools
 
 
 @pytest.fixture(scope="module")
@@ -176,3 +178,14 @@ def test_a_tool_with_an_invalid_header_annotation_is_left_out(stage, site, flags
 
 def test_the_annotation_means_nothing_in_the_legacy_era(stage, site):
     assert "misdeclared" in stage.open(servers={"remote": remote(f"{site}/legacy")}).tools()
+
+
+def test_doctor_reaches_what_the_proxy_reaches_and_names_a_status(site):
+    def server(path, token="right"):
+        return Server("remote", **remote(f"{site}/{path}", token))
+
+    paths = ("both", "legacy", "sse", "always/503")
+    *working, down, locked = list_tools([*map(server, paths), server("both", "wrong")])
+    assert [("note" in listing.roles, listing.fault) for listing in working] == [(True, "")] * 3
+    assert "HTTP 503" in down.fault
+    assert "HTTP 401" in locked.fault

@@ -41,6 +41,7 @@ def test_each_installed_hook_refuses_a_scratch_loop_whatever_the_rules(run, snap
     output = run("doctor")
     assert output.count("The hook refuses a scratch loop") == 2
     assert output.count("No real call has reached") == 2
+    assert (output.count("Found no web search tool"), output.count("[servers.search]")) == (2, 1)
     assert "only warns" in output
     assert snapshot() == before
 
@@ -203,3 +204,48 @@ def test_codexs_daemon_is_stale_after_its_own_install_but_not_after_another(run,
         config.write('[mcp_servers.new]\ncommand = "false"\n')
     assert "and run `codex app-server daemon restart`" in run("install", "codex")
     assert "started before `unstuck install`" in run("doctor", "codex", exit_code=1)
+
+
+ONLY_INITIALIZE_FIRST = """
+import json, sys
+for number, request in enumerate(map(json.loads, sys.stdin)):
+    if number == 0 and request["method"] != "initialize":
+        sys.exit("expected initialize")
+    result = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+              "serverInfo": {"name": "strict", "version": "1"}}
+    if request["method"] == "tools/list":
+        page = (request.get("params") or {}).get("cursor")
+        result = {"tools": [{"name": page or "first"}], "nextCursor": "second"}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"""
+
+
+def test_a_server_that_the_proxy_can_use_is_no_problem(run, home):
+    """This one exits on `server/discover`, has no schemas, and repeats its last cursor."""
+    script = save(home, {"strict.py": ONLY_INITIALIZE_FIRST})
+    configure(f"[servers.strict]\ncommand = '{sys.executable}'\nargs = ['{script}']")
+    assert "Server strict has 2 tools" in run("doctor")
+
+
+def test_a_wrapped_server_is_started_as_its_client_would_or_not_at_all(run, home, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "right")
+    script = "import os; assert os.environ['TOKEN'] == 'right'\n" + ONLY_INITIALIZE_FIRST
+    save(home, {"strict.py": script})
+    server = {"command": sys.executable, "args": [str(home / "strict.py")]}
+    servers = {
+        "unbraced": server | {"env": {"TOKEN": "$MY_TOKEN"}},
+        "from_a_file": server | {"envFile": "secrets.env"},
+    }
+    save(home, {".cursor/mcp.json": json.dumps({"mcpServers": servers})})
+    run("install", "cursor")
+    assert "Server unbraced has 2 tools" in run("doctor")
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_a_proxy_that_was_given_a_cwd_by_hand_is_a_problem(run, home, is_installed):
+    entry = {"command": "unstuck", "args": ["serve", "--", "db"], "cwd": "/srv"}
+    save(home, {".cursor/mcp.json": json.dumps({"mcpServers": {"db": entry}})})
+    if is_installed:
+        run("install", "cursor")
+    assert "The server db runs unstuck with a `cwd`" in run("doctor", exit_code=1)

@@ -10,8 +10,9 @@ from unstuck.proxy import limits
 from unstuck.proxy.client import Client
 from unstuck.proxy.names import prefixed
 from unstuck.proxy.protocol import METHOD_NOT_FOUND, UNCACHED, Json, list_at, object_at, text_at
-from unstuck.proxy.requests import Jobs, new_request, reply_to
+from unstuck.proxy.requests import Jobs, Request, new_request, reply_to
 from unstuck.proxy.servers.upstream import Upstream
+from unstuck.proxy.wire.messages import Message
 from unstuck.proxy.wire.stderr import say
 from unstuck.recognize.secrets import redact
 
@@ -147,7 +148,7 @@ class Listing:
         if params is None:
             params = {"_meta": self._client.envelope()} if self._client.modern else {}
         try:
-            pages = await all_pages(server, self.kind.method, params)
+            pages = await pages_from(server, self.kind.method, params)
             if pages and self._fetches.get(server) is fetch:
                 items = [item for page in pages for item in list_at(page, self.kind.field)]
                 self._results[server] = (
@@ -179,21 +180,30 @@ class Listing:
             self._on_change(self)
 
 
-async def all_pages(server: Upstream, method: str, params: Json) -> list[Json]:
+async def all_pages(
+    send: Callable[[Request], None], method: str, params: Json
+) -> tuple[list[Json], Message | None]:
+    """The pages, and the error that cut them short, if one did."""
     pages: list[Json] = []
     cursors: list[Any] = []
     while len(pages) < limits.LIST_PAGES:
         cursor = {"cursor": cursors[-1]} if cursors else {}
-        reply = await reply_to(new_request(method, params | cursor), server.send)
+        reply = await reply_to(new_request(method, params | cursor), send)
         if reply.failed:
-            if not reply.made_here and reply.error.get("code") != METHOD_NOT_FOUND:
-                cause = redact(text_at(reply.error, "message"))
-                say(f'The server "{server.name}" failed {method}: {cause}')
-            break
+            return pages, reply
         pages.append(object_at(reply.copy(), "result"))
         if pages[-1].get("nextCursor") in (None, *cursors):
             break
         cursors.append(pages[-1]["nextCursor"])
+    return pages, None
+
+
+async def pages_from(server: Upstream, method: str, params: Json) -> list[Json]:
+    """As many as it gives. The person is told of an error."""
+    pages, failed = await all_pages(server.send, method, params)
+    if failed and not failed.made_here and failed.error.get("code") != METHOD_NOT_FOUND:
+        cause = redact(text_at(failed.error, "message"))
+        say(f'The server "{server.name}" failed {method}: {cause}')
     return pages
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import anyio
 
 from unstuck.proxy import limits
-from unstuck.proxy.catalog import Listing, all_pages
+from unstuck.proxy.catalog import Listing, pages_from
 from unstuck.proxy.protocol import (
     INVALID_PARAMS,
     LEGACY_RESOURCE_NOT_FOUND,
@@ -84,7 +84,7 @@ async def list_tasks(request: Request, servers: Sequence[Upstream], tasks: Tasks
     for server in servers:
         if "list" in object_at(server.capabilities, "tasks"):
             with anyio.move_on_after(limits.LIST_SECONDS):
-                for page in await all_pages(server, request.method, request.params):
+                for page in await pages_from(server, request.method, request.params):
                     renamed = tasks.from_server(server, success(request.id, page))
                     found += list_at(renamed.result, "tasks")
     request.succeed({"tasks": found})

@@ -91,7 +91,11 @@ async def shake_hands(link: Link, client: Client, *, modern_first: bool) -> Gree
         await replied.until(lambda: "server/discover" in replies)
     if discovered():
         return Greeting(True, replies["server/discover"])
-    cause = text_at(replies["initialize"].error, "message")
+    raise refusal(link, replies["initialize"], "refused to open a session")
+
+
+def refusal(link: Link, reply: Message, what_it_did: str) -> ServerGoneError:
+    cause = text_at(reply.error, "message")
     if cause.startswith(link.peer):  # The transport has put it into words.
-        raise ServerGoneError(cause.removeprefix(link.peer).strip(" ."))
-    raise ServerGoneError(f"refused to open a session: {cause}")
+        return ServerGoneError(cause.removeprefix(link.peer).strip(" ."))
+    return ServerGoneError(f"{what_it_did}: {cause}")

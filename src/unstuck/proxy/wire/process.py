@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from glob import glob
-from typing import NoReturn
+from typing import IO, NoReturn
 
 import anyio
 from anyio.abc import Process
@@ -62,7 +62,7 @@ class _Child:
 
 @contextlib.asynccontextmanager
 async def open_process(
-    command: Sequence[str], env: Mapping[str, str], cwd: str | None
+    command: Sequence[str], env: Mapping[str, str], cwd: str | None, stderr: IO[bytes] | None = None
 ) -> AsyncIterator[_Child]:
     environment = {**os.environ, **env}
     # On Windows this is what turns `npx` into `npx.cmd`.
@@ -77,7 +77,7 @@ async def open_process(
                     [program, *command[1:]],
                     stdin=its_stdin,
                     stdout=its_stdout,
-                    stderr=None,
+                    stderr=stderr,
                     env=environment,
                     cwd=cwd,
                     start_new_session=True,

@@ -45,6 +45,7 @@ class Checkup:
         """Those of the servers that every client gets through the `unstuck` entry."""
         self._standard_tools: dict[str, Role] = {}
         self._last_calls: Mapping[str, float] = {}
+        self._how_to_add_search = search.HOW_TO_ADD
 
     def sections(self) -> Iterator[tuple[str, Iterator[Finding]]]:
         """Read each section to its end before the next, which may use what it found."""
@@ -160,7 +161,7 @@ class Checkup:
             started = [server.name for server in wrapped]
             if client.proxy_only:
                 yield from _missing_tools(client, tools)
-            yield _search(tools, search.likely_source(client, ignored=started))
+            yield self._search(tools, search.likely_source(client, ignored=started))
         except SetupError as error:
             yield Finding("problem", str(error), f"Correct that file: {client.title} reads it too.")
         yield self._last_call(client.name if client.uses_hooks else "proxy")
@@ -170,8 +171,15 @@ class Checkup:
             yield Finding("problem", f"Not installed for {name}", f"Run `unstuck install {name}`.")
         if not missing:
             yield Finding("note", "unstuck is not installed for any", "Run `unstuck install`.")
-            yield _search(self._tools, "")
+            yield self._search(self._tools, "")
             yield self._last_call("proxy")
+
+    def _search(self, tools: Mapping[str, Role], likely_source: str) -> Finding:
+        searches = ", ".join(tool for tool, role in tools.items() if role == "search")
+        if searches or likely_source:
+            return Finding("ok", f"Web search: {searches or likely_source}")
+        fix, self._how_to_add_search = self._how_to_add_search, "The same as above."
+        return Finding("note", "Found no web search tool", fix)
 
     def _last_call(self, door: str) -> Finding:
         through = "the proxy" if door == "proxy" else "the hook"
@@ -189,10 +197,3 @@ def _missing_tools(client: Client, tools: Mapping[str, Role]) -> Iterator[Findin
         yield Finding("problem", text, fix)
     if not missing:
         yield Finding("ok", "Edits, commands and searches have tools behind the proxy")
-
-
-def _search(tools: Mapping[str, Role], likely_source: str) -> Finding:
-    searches = ", ".join(tool for tool, role in tools.items() if role == "search")
-    if searches or likely_source:
-        return Finding("ok", f"Web search: {searches or likely_source}")
-    return Finding("note", "Found no web search tool", search.HOW_TO_ADD)

@@ -64,8 +64,22 @@ def check_by_hand(client: Client, entries: Sequence[Entry]) -> Iterator[Finding]
     """For a client that `install` didn't set up, with the entries that run unstuck all the same."""
     for entry in entries:
         yield Finding("ok", f"The server {entry.name} runs unstuck, and was set up by hand")
+    yield from _check_folders(entries)
     yield from _check_tools_are_shown(client, entries)
     yield from check_daemon(client)
+
+
+def _check_folders(entries: Sequence[Entry]) -> Iterator[Finding]:
+    """Apart from the servers that `install` wrapped, and will unwrap."""
+    for entry in entries:
+        runs_a_proxy = runs_unstuck(entry.own_command or entry.command)
+        if runs_a_proxy and entry.has_own_folder and not entry.disabled:
+            text = (
+                f"The server {entry.name} runs unstuck with a `cwd`, so it works on another "
+                "project than the agent"
+            )
+            fix = "Take `cwd` out of its entry. A server in unstuck's config can have one."
+            yield Finding("problem", text, fix)
 
 
 def _check_tools_are_shown(client: Client, entries: Sequence[Entry]) -> Iterator[Finding]:
@@ -127,9 +141,7 @@ def _check_servers(client: Client, entries: Sequence[Entry], again: str) -> Iter
     if entries and (obstacle := gate_obstacle(client)):
         text = f"{client.title} won't start the unstuck server: {obstacle.cause}"
         yield Finding("problem", text, obstacle.fix)
-    if any(entry.name == SERVER_NAME and entry.has_own_folder for entry in entries):
-        text = "The unstuck server has a `cwd`, so it works on another project than the agent"
-        yield Finding("problem", text, "Take `cwd` out of its entry.")
+    yield from _check_folders(entries)
     yield from _check_tools_are_shown(client, entries)
     to_leave = client.servers_to_leave()
     for entry, reason in to_leave:

@@ -1,17 +1,27 @@
-"""Starting MCP servers to ask for their tools."""
+"""Asking MCP servers for their tools, over the proxy's own wire: what works here works there."""
 
-import contextlib
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TextIO
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import IO, NamedTuple
 
 import anyio
-import httpx2
-from mcp import Client, StdioServerParameters, stdio_client
-from mcp.client.streamable_http import streamable_http_client
 
 from unstuck.calls import Role
+from unstuck.proxy.catalog import TOOLS, all_pages
+from unstuck.proxy.client import Client
+from unstuck.proxy.link import Link
+from unstuck.proxy.protocol import METHOD_NOT_FOUND, list_at, text_at
+from unstuck.proxy.requests import Request
+from unstuck.proxy.servers.handshake import refusal, shake_hands
+from unstuck.proxy.waiting import first_of
+from unstuck.proxy.wire.framing import Frame, Unreadable
+from unstuck.proxy.wire.messages import Message
+from unstuck.proxy.wire.pipes import Pipes
+from unstuck.proxy.wire.process import open_process
+from unstuck.proxy.wire.transport import ServerGoneError, Transport
 from unstuck.recognize.roles import infer_role
 from unstuck.settings.servers import Server
 
@@ -27,64 +37,75 @@ def list_tools(servers: Sequence[Server], extra_seconds: int = 0) -> list[Listin
     """Ask them all at once."""
     listings = [Listing()] * len(servers)
 
-    async def ask(index: int) -> None:
-        listings[index] = await _listing(servers[index], DEADLINE_SECONDS + extra_seconds)
+    async def ask(index: int, client: Client) -> None:
+        listings[index] = await _listing(servers[index], client, DEADLINE_SECONDS + extra_seconds)
 
     async def ask_all() -> None:
-        async with anyio.create_task_group() as tasks:
-            for index in range(len(servers)):
-                tasks.start_soon(ask, index)
+        with open(os.devnull, "r+b") as nobody:
+            client = Client(Pipes(nobody.fileno(), nobody.fileno()))
+            async with anyio.create_task_group() as tasks:
+                for index in range(len(servers)):
+                    tasks.start_soon(ask, index, client)
 
     anyio.run(ask_all)
     return listings
 
 
-async def _listing(server: Server, seconds: int) -> Listing:
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+async def _listing(server: Server, client: Client, seconds: int) -> Listing:
+    with tempfile.TemporaryFile() as stderr:
         try:
             with anyio.fail_after(seconds):
-                return Listing(await _roles(server, stderr))
+                return Listing(await _roles(server, client, stderr))
         except Exception as error:  # a server can fail in any way, and each is a finding
             stderr.seek(0)
-            last_words = stderr.read().strip().rpartition("\n")[2]
-            return Listing(
-                fault=_cause(error, seconds) + (f". It said: {last_words}" if last_words else "")
-            )
+            last_words = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            cause = _cause(first_of(error), seconds)
+            return Listing(fault=cause + (f". It said: {last_words}" if last_words else ""))
 
 
-async def _roles(server: Server, stderr: TextIO) -> dict[str, Role]:
-    roles: dict[str, Role] = {}
-    async with contextlib.AsyncExitStack() as stack:
-        if server.url:
-            http = httpx2.AsyncClient(headers=dict(server.headers), timeout=DEADLINE_SECONDS)
-            await stack.enter_async_context(http)
-            transport = streamable_http_client(server.url, http_client=http)
+async def _roles(server: Server, client: Client, stderr: IO[bytes]) -> dict[str, Role]:
+    peer = f'The server "{server.name}"'
+    async with _connect(server, peer, stderr) as transport, anyio.create_task_group() as tasks:
+        link = Link(peer, transport)
+        tasks.start_soon(transport.keep_reading, partial(_take, link), client.brake_for_servers)
+        greeting = await shake_hands(link, client, modern_first=False)
+        params = {"_meta": client.envelope()} if greeting.modern else {}
+        pages, failed = await all_pages(link.send, TOOLS.method, params)
+        if failed and "tools" in greeting.capabilities:
+            raise refusal(link, failed, "failed to list its tools")
+        tasks.cancel_scope.cancel()
+    return {
+        name: server.roles.get(name) or infer_role(name, tool)
+        for page in pages
+        for tool in list_at(page, TOOLS.field)
+        if (name := text_at(tool, TOOLS.key))
+    }
+
+
+def _connect(
+    server: Server, peer: str, stderr: IO[bytes]
+) -> AbstractAsyncContextManager[Transport]:
+    if server.command:
+        return open_process(server.command, server.env, server.cwd, stderr)
+    from unstuck.proxy.wire.http.session import open_http
+
+    return open_http(peer, server.url, server.headers)
+
+
+def _take(link: Link, frame: Frame) -> None:
+    for item in frame if isinstance(frame, list) else (frame,):
+        message: Message | None = item.buried if isinstance(item, Unreadable) else item
+        if not message or "id" not in message.body:
+            continue
+        if "method" not in message.body:
+            link.settle(message)
+        elif message.body["method"] == "ping":
+            Request(message, link.tell).succeed({})
         else:
-            program, *arguments = server.command
-            parameters = StdioServerParameters(
-                command=program,
-                args=arguments,
-                env={**os.environ, **server.env},
-                cwd=server.cwd,
-            )
-            transport = stdio_client(parameters, stderr)
-        client = await stack.enter_async_context(Client(transport))
-        cursor = None
-        while client.server_capabilities.tools is not None:
-            page = await client.list_tools(cursor=cursor)
-            for tool in page.tools:
-                definition = tool.model_dump(by_alias=True, exclude_none=True)
-                roles[tool.name] = server.roles.get(tool.name) or infer_role(tool.name, definition)
-            if not (cursor := page.next_cursor):
-                break
-    return roles
+            Request(message, link.tell).fail(METHOD_NOT_FOUND, "Method not found")
 
 
-def _cause(error: BaseException, seconds: int) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+def _cause(error: Exception, seconds: int) -> str:
     if isinstance(error, TimeoutError):
         return f"no answer in {seconds} seconds"
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    return str(error) or type(error).__name__
+    return f"it {error}" if isinstance(error, ServerGoneError) else repr(error)

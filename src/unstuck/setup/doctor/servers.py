@@ -26,13 +26,22 @@ def wrapped_servers(client: Client, directory: Path, roles: Mapping[str, Role]) 
         elsewhere = len(entry.keys) > 2 and entry.keys[1] != str(directory)
         if not entry.wrapped or elsewhere or entry.disabled or entry.has_own_folder:
             continue
+        if "envFile" in settings:  # only the client reads it
+            continue
         variables = settings.get("env") or settings.get("environment")
         try:
             command = tuple(map(_fill, entry.own_command))
-            env = {name: _fill(str(value)) for name, value in dict(variables or {}).items()}
+            env = {
+                name: _fill(_braced(str(value))) for name, value in dict(variables or {}).items()
+            }
         except (LookupError, TypeError, ValueError):
             continue
         yield Server(entry.name, command, env, roles=roles)
+
+
+def _braced(value: str) -> str:
+    """Several clients also take `"TOKEN": "$TOKEN"`."""
+    return re.sub(r"\A\$(\w+)\Z", r"${\1}", value)
 
 
 def _fill(text: str) -> str:
