@@ -80,6 +80,14 @@ def test_a_wrong_block_is_lifted_and_its_remedies_work(run, agent, new_agent):
         assert other.kinds & {"failed fix", "not counted"} and "blocked" not in other.kinds
 
 
+def test_a_wrong_block_is_explained_by_what_began_it(run, agent):
+    for _ in range(4):
+        agent.report()
+    assert "another fix failed during the block" in agent.reasons("blocked")
+    screen = run("unblock", "--wrong").output
+    assert "It blocked because" in screen and "during the block" not in screen
+
+
 def test_a_remedy_names_the_place_that_wins(run, agent, project, tmp_path, monkeypatch):
     (project / ".unstuck.toml").write_text("[gate]\nmax_attempts = 3")
     (tmp_path / "config.toml").write_text("[gate]\ntrust_team_file = true")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from unstuck.decisions import Decision, DecisionKind
 from unstuck.gate import person
+from unstuck.gate.blocks import ALREADY_BLOCKED
 from unstuck.gate.state import Problem
 from unstuck.guard.notify import notify
 from unstuck.guard.overview import problems_of
@@ -96,7 +97,11 @@ class AdminActions:
                 if problem.block and fingerprint in ("", problem.fingerprint)
             }
             log = self.store.log.entries(project.root, fingerprint or None)
-            blocks = {_problem_of(entry): entry for entry in log if entry.kind == "blocked"}
+            blocks = {
+                _problem_of(entry): entry
+                for entry in log
+                if entry.kind == "blocked" and entry.reason != ALREADY_BLOCKED
+            }
             chosen = [blocks[key] for key in checks if key in blocks]
             if fingerprint and blocks and not chosen:
                 chosen = [max(blocks.values())]

@@ -35,7 +35,7 @@ def _not_boolean(value: Any) -> Any:
 
 
 def _project_path(path: str) -> str:
-    if not os.path.isabs(os.path.expanduser(path)):
+    if "\0" in path or not os.path.isabs(os.path.expanduser(path)):
         raise ValueError("should be an absolute path, or start with ~")
     return path
 

@@ -18,4 +18,5 @@ def former_lines(lines: list[str], main: Error) -> tuple[str, ...]:
 def _was_taken_for_an_error(line: str) -> bool:
     if wording.stamp(line) == "passed":
         return bool(wording.alarm(line.rpartition("...")[0]))
-    return line.startswith("Traceback (") or wording.counts_faults(line)
+    is_alarming_footer = wording.is_footer(line) and bool(wording.alarm(line))
+    return is_alarming_footer or line.startswith("Traceback (") or wording.counts_faults(line)
