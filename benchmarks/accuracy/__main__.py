@@ -1,9 +1,9 @@
-"""Every accuracy figure: python -m benchmarks.accuracy [FOLDER_OF_RUNS]"""
+"""Every accuracy figure: python -m benchmarks.accuracy [FOLDER_OF_RUNS] [--stuck FOLDER]"""
 
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import decisions, errors, runs, scenarios, servers
+from benchmarks.accuracy import decisions, errors, runs, scenarios, servers, stuck
 
 
 def main() -> None:
@@ -14,9 +14,16 @@ def main() -> None:
         type=Path,
         help="a folder with runs.jsonl.gz, labels.jsonl and borderline.jsonl",
     )
-    folder = parser.parse_args().runs
-    if folder and not (folder / "runs.jsonl.gz").is_file():
-        parser.error(f"{folder} holds no runs.jsonl.gz")
+    parser.add_argument(
+        "--stuck",
+        type=Path,
+        metavar="FOLDER",
+        help="a folder with runs.jsonl.gz, labels.jsonl and prompts.jsonl",
+    )
+    options = parser.parse_args()
+    for folder in (options.runs, options.stuck):
+        if folder and not (folder / "runs.jsonl.gz").is_file():
+            parser.error(f"{folder} holds no runs.jsonl.gz")
 
     for name, figures in errors.measure_all().items():
         errors.show(name, figures)
@@ -31,8 +38,11 @@ def main() -> None:
         for answer in score.wrong:
             print(f"  {answer.case}: {answer.found}, not {answer.expected}")
     print(f"Other tools taken for a web search: {len(servers.false_web_searches(roles))}")
-    if folder:
-        runs.print_runs(folder)
+    if options.runs:
+        runs.print_runs(options.runs)
+        stuck.print_noise(stuck.play_all(options.runs))
+    if options.stuck:
+        stuck.print_all(options.stuck)
 
 
 main()

@@ -36,7 +36,8 @@ def print_episodes(played: list[tuple[dict[str, Any], Playback]]) -> None:
                 print(f"    {run}: {', '.join(rules) or 'silent'}")
 
 
-def print_noise(healthy: list[Playback]) -> None:
+def print_noise(played: list[tuple[dict[str, Any], Playback]]) -> None:
+    healthy = [playback for label, playback in played if not label["loop"]]
     steps = sum(playback.steps for playback in healthy)
     messages = sum(len(playback.messages) for playback in healthy)
     rules = Counter(d.rule for each in healthy for _, d in each.timeline if d.kind in _SPOKEN)
@@ -58,7 +59,7 @@ def print_complaints(folder: Path) -> None:
 def print_all(folder: Path) -> None:
     played = play_all(folder)
     print_episodes(played)
-    print_noise([playback for label, playback in played if not label["loop"]])
+    print_noise(played)
     print_complaints(folder)
 
 
