@@ -10,11 +10,11 @@ from tests.support.programs import UNSTUCK
 from unstuck.calls import Outcome
 from unstuck.clients.cline import hooks as cline
 from unstuck.clients.cline import transcripts
-from unstuck.clients.cline.install import plugin_source
 from unstuck.clients.events import Prompted
 from unstuck.recognize.intent import read_call
 from unstuck.replay.files import read_path
 from unstuck.replay.runs import Prompt
+from unstuck.setup.parts.hooks import plugin_source
 
 CALL_THE_PLUGIN = """
 import plugin from "./plugin.mjs"
@@ -40,7 +40,7 @@ def through_plugin(command, payload, folder, snapshots=({"messages": []},), pati
     """What the plugin tells Cline before a call, in each of these states of the conversation."""
     if not shutil.which("node"):
         pytest.skip("the plugin needs Node.js")
-    (folder / "plugin.mjs").write_text(plugin_source(command).replace("2_700", patience))
+    (folder / "plugin.mjs").write_text(plugin_source("cline", command).replace("2_700", patience))
     given = json.dumps([payload, snapshots])
     node = ["node", "--input-type=module", "--eval", CALL_THE_PLUGIN, given]
     return [*map(json.loads, subprocess.check_output(node, cwd=folder, timeout=90).splitlines())]

@@ -10,7 +10,7 @@ from tests.support.programs import UNSTUCK
 from unstuck.calls import Outcome
 from unstuck.clients.events import Prompted, Spawned
 from unstuck.clients.opencode import hooks as opencode
-from unstuck.clients.opencode.install import plugin_source
+from unstuck.setup.parts.hooks import plugin_source
 
 CALL_THE_PLUGIN = """
 import { Unstuck } from "./plugin.mjs"
@@ -35,7 +35,7 @@ def message(session, *parts):
 def through_plugin(command, payload, folder):
     if not shutil.which("node"):
         pytest.skip("the plugin needs Node.js")
-    (folder / "plugin.mjs").write_text(plugin_source(command))
+    (folder / "plugin.mjs").write_text(plugin_source("opencode", command))
     node = ["node", "--input-type=module", "--eval", CALL_THE_PLUGIN, json.dumps(payload)]
     return subprocess.check_output(node, cwd=folder, encoding="utf-8", timeout=60).strip()
 

@@ -180,3 +180,50 @@ def test_what_is_written_belongs_to_the_owner_of_its_place(run, home):
         os.chown(path, *owner)
     run("install", "codex", "claude")
     assert {(path.stat().st_uid, path.stat().st_gid) for path in home.rglob("*")} == {owner}
+
+
+@pytest.mark.parametrize("client", ["copilot", "claude"])
+@pytest.mark.parametrize(
+    ("name", "servers"),
+    [
+        (".github/mcp.json", {"mcpServers": {"db": DB}}),
+        (".github/mcp.json", {"db": DB}),
+        (".mcp.json", {"docs": {"url": "https://example.com/mcp"}}),
+    ],
+)
+def test_a_projects_servers_are_never_hidden_from_copilot(
+    run, project, snapshot, client, name, servers
+):
+    save(project, {name: json.dumps(servers)})
+    before = snapshot()
+    assert "Copilot CLI would no longer" in run("install", client, "--project", exit_code=1)
+    assert snapshot() == before
+    save_servers(project, ".mcp.json", db=DB)
+    run("install", client, "--project")
+
+
+def test_doctor_sees_servers_that_an_earlier_install_hid(run, project):
+    run("install", "copilot", "--project")
+    save_servers(project, ".github/mcp.json", db=DB)
+    assert ".github/mcp.json" in run("doctor", exit_code=1)
+    run("uninstall", "copilot", "--project")
+    assert not (project / ".mcp.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_wrapped"),
+    [
+        ("npx -y server", False),
+        ("/opt/bin/npx -y server", False),
+        ("/opt/bin/node /srv/server.js", False),
+        (r"C:\node\node.exe C:\srv\server.js", False),
+        ("/bin/sh server.sh", False),
+        ("/opt/My Tools/server", True),
+        (r"C:\Users\me\OneDrive - Work\server.exe", True),
+    ],
+)
+def test_a_whole_line_is_told_from_a_path_with_spaces(run, home, line, is_wrapped):
+    path = save_servers(home, ".cursor/mcp.json", db={"command": line})
+    output = run("install", "cursor")
+    assert (servers_in(path)["db"] != {"command": line}) == is_wrapped
+    assert ("its `command` is a whole line: db." not in output) == is_wrapped

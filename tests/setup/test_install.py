@@ -17,7 +17,7 @@ from tests.setup.samples import (
     save,
     servers_in,
 )
-from tests.support.programs import ROOT
+from tests.support.programs import ROOT, UNSTUCK
 from unstuck.clients import NAMES
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
@@ -367,3 +367,29 @@ def test_the_example_config_is_valid_uncommented_and_shows_every_default(project
         "docs",
         "search",
     ]
+
+
+def test_vs_codes_files_in_copilots_folder_are_no_sign_of_copilot(run, home, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    run("install", "vscode")
+    assert "Already installed for VS Code:" in run("install")
+    save(home, {".copilot/config.json": "{}"})
+    assert "Installed for Copilot CLI, VS Code." in run("install")
+
+
+def test_a_dry_run_shows_our_longest_line_whole(run):
+    assert "…" not in run("install", "codex", "--project", "--dry-run")
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"permissions": {"deny": true}}'),
+        ("copilot", ".copilot/config.json", '{"trustedFolders": true}'),
+    ],
+)
+def test_a_list_that_is_none_is_named(run, home, monkeypatch, client, name, text):
+    monkeypatch.setenv("PATH", os.path.dirname(UNSTUCK) + os.pathsep + os.environ["PATH"])
+    run("install", client, "--project")
+    path = save(home, {name: text})
+    assert re.search(f"{re.escape(str(path))}: `.*` should be a list", run("doctor", exit_code=1))

@@ -6,14 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from unstuck.clients import load_all
 from unstuck.settings.locations import Locations
 from unstuck.setup import files
 from unstuck.setup.commands import Commands, ProjectCommands, UserCommands
 from unstuck.setup.editors.document import Document, Keys
-from unstuck.setup.parts.hooks import Hooks
+from unstuck.setup.parts.hooks import Hooks, Plugin
 from unstuck.setup.parts.rules import RulesFile, first_read
 from unstuck.setup.parts.servers import Entry, Servers
 from unstuck.setup.parts.targets import Part, SettingsFile, Target
@@ -136,6 +136,10 @@ class Client(ABC):
 
     def installed_hook(self) -> str:
         """The hook's command line as it stands in the client's files, or ""."""
+        for target in self.targets():
+            if isinstance(target, Plugin):
+                with files.naming(target.path):
+                    return target.line_in(files.read_text(target.path))
         lines = (part.line_in(file) for part, file in self._parts() if isinstance(part, Hooks))
         return next(filter(None, lines), "")
 
@@ -149,6 +153,12 @@ class Client(ABC):
 def read_settings(path: Path) -> Document:
     with files.naming(path):
         return SettingsFile(path, ()).parse(files.read_text(path))
+
+
+def read_list(path: Path, keys: Keys) -> list[Any]:
+    settings = read_settings(path)
+    with files.naming(path):
+        return settings.expect(keys, [])
 
 
 def outranking(path: Path, keys: Sequence[Keys]) -> list[Obstacle]:

@@ -3,7 +3,6 @@
 Codex ties its trust in a hook to the hook's command line: a change here untrusts every install.
 """
 
-import json
 import re
 import sys
 from collections.abc import Sequence
@@ -35,8 +34,6 @@ _PROJECT_WRAPPER = (
 _OUR_HOOK = re.compile(
     rf"""{LAUNCHER_NAME}(?:\.cmd)?['"]? hook |(?:^|; eval '){_FOUND} && unstuck hook """
 )
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_PLUGIN_COMMAND = re.compile(rf'\[(?:{_STRING}, )+"hook"(?:, {_STRING})+\]')
 _UNSTUCK = re.compile(rf"(?:^|[\\/])(?:unstuck|{LAUNCHER_NAME})(?:\.exe|\.cmd)?$|^unstuck-proxy\b")
 
 
@@ -104,12 +101,6 @@ def is_project_hook(line: str, client: str) -> bool:
     shells = (HookShell(), HookShell(uses_cmd=True), HookShell(windows_key="any"))
     lines = (known for shell in shells for known in commands.hook_fields(client, shell).values())
     return line == shell_line(commands.hook(client)) or line in lines
-
-
-def hook_in_plugin(source: str) -> str:
-    """As a shell line, the command that a plugin's source holds as a JSON list; or ""."""
-    command = _PLUGIN_COMMAND.search(source)
-    return shell_line(json.loads(command[0])) if command else ""
 
 
 def is_our_hook(line: object) -> bool:

@@ -11,7 +11,7 @@ from unstuck.recognize.text import one_line
 from unstuck.setup import files
 from unstuck.setup.plan import Change
 
-_LONGEST_LINE = 400
+_LONGEST_LINE = 2000  # all of ours fit; a whole file on one line need not
 _MOST_NAMES = 8
 _LOOKAHEAD = 200  # lines
 # A string, a comment or a long number, in JSON or TOML.

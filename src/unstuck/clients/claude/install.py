@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from unstuck.clients.claude import hooks, policy
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.settings.standard_servers import PROXY_ONLY_VARIABLE
-from unstuck.setup import files
-from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
+from unstuck.setup import SetupError, files
+from unstuck.setup.client import Client, Obstacle, folder_from, read_list, read_settings
+from unstuck.setup.editors.document import Document
 from unstuck.setup.parts.hooks import Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile, first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
@@ -36,6 +39,51 @@ _OWN_TOOLS_OFF = ListItems(
 )
 # A project's entry replaces the user's whole, but every server gets these variables.
 _IN_EVERY_PROJECT = Overrides({("env", PROXY_ONLY_VARIABLE): "1"})
+
+
+@dataclass(frozen=True)
+class _HidesNoServers:
+    """Stops an install where a `mcpServers` table in `.mcp.json` would cost Copilot its servers.
+
+    Copilot also takes servers from that file's top level, and from `.github/mcp.json` while there
+    is no `.mcp.json`.
+    """
+
+    project: Path
+
+    def add(self, document: Document) -> None:
+        if _servers_in(document.get(("mcpServers",))):
+            return
+        if _servers_in(document.data):
+            where = "at its top level"
+        elif self._github_has_servers():
+            where = "in .github/mcp.json"
+        else:
+            return
+        raise SetupError(
+            f"with unstuck's entry here, Copilot CLI would no longer start the servers {where}. "
+            "Move them to `mcpServers` in this file, and try again"
+        )
+
+    def remove(self, document: Document, original: Document) -> None:
+        pass
+
+    def found_in(self, document: Document) -> bool:
+        return False
+
+    def _github_has_servers(self) -> bool:
+        settings = read_settings(self.project / ".github/mcp.json").data
+        return bool(_servers_in(settings.get("mcpServers", settings)))
+
+
+def _servers_in(table: Any) -> list[str]:
+    """Apart from ours."""
+    entries = table.items() if isinstance(table, dict) else ()
+    return [
+        name
+        for name, entry in entries
+        if name != SERVER_NAME and isinstance(entry, dict) and entry.keys() & {"command", "url"}
+    ]
 
 
 class Claude(Client):
@@ -85,13 +133,15 @@ class Claude(Client):
         servers = Servers(
             "mcpServers", self.commands, self.wrap, gate, is_allowed=self.allows_server
         )
-        return SettingsFile(project / ".mcp.json", [servers])
+        return SettingsFile(project / ".mcp.json", [_HidesNoServers(project), servers])
 
     def next_steps(self) -> list[str]:
         if self.project:
             return ["Start Claude Code here, and accept the project's `unstuck` server."]
         if self.proxy_only:
-            return ["Allow its tools when asked. With -p, pass --allowedTools=mcp__unstuck."]
+            return [
+                "Allow the tools when Claude Code asks. With -p, pass --allowedTools=mcp__unstuck."
+            ]
         return []
 
     def obstacles(self, directory: Path) -> list[Obstacle]:
@@ -112,7 +162,7 @@ class Claude(Client):
 
     def has_own_search(self) -> bool:
         return not any(
-            "WebSearch" in (read_settings(path).get(("permissions", "deny")) or ())
+            "WebSearch" in read_list(path, ("permissions", "deny"))
             for path in self._settings_files(self.project)
         )
 

@@ -1,30 +1,21 @@
 """Where Cline keeps its settings, and what `install` puts there."""
 
-import json
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 import platformdirs
 
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.setup import files
-from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
-from unstuck.setup.commands import hook_in_plugin
+from unstuck.setup.client import Client, Obstacle, folder_from, read_list
+from unstuck.setup.parts.hooks import Plugin
 from unstuck.setup.parts.rules import WITH_HOOKS, WITHOUT_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
-from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
+from unstuck.setup.parts.targets import SettingsFile, Target
 
-_PLUGIN_COMMAND = ["unstuck", "hook", "cline"]
 _SERVERS_FILE = "settings/cline_mcp_settings.json"
 # A call gets 60 s anyway. Only when that is written out does the start get more than 3 s.
 _GATE_SETTINGS = {"autoApprove": sorted(TOOL_NAMES), "timeout": 60}
-
-
-def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
-    """The plugin looks for `command[0]` on PATH, and does nothing without it."""
-    source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
-    return source.replace(json.dumps(_PLUGIN_COMMAND), json.dumps(list(command)))
 
 
 def data_folder(cline_folder: Path) -> Path:
@@ -48,7 +39,7 @@ class Cline(Client):
         return (self.project / ".cline" if self.project else self.folder) / "plugins/unstuck.js"
 
     def targets(self) -> Sequence[Target]:
-        plugin = GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name)))
+        plugin = Plugin.at(self._plugin, self.name, self.commands)
         if self.project:
             rules = self.project / ".clinerules"
             # A teammate's extension may be too old for plugins.
@@ -70,10 +61,6 @@ class Cline(Client):
             *(RulesFile(folder / "Cline/Rules/unstuck.md", WITHOUT_HOOKS) for folder in documents),
         ]
 
-    def installed_hook(self) -> str:
-        with files.naming(self._plugin):
-            return hook_in_plugin(files.read_text(self._plugin))
-
     def next_steps(self) -> list[str]:
         step = "Cline has no servers per project: also run `unstuck install cline`."
         return [step] if self.project else []
@@ -81,7 +68,7 @@ class Cline(Client):
     def obstacles(self, directory: Path) -> list[Obstacle]:
         usual = data_folder(self.folder) / "settings/global-settings.json"
         path = folder_from("CLINE_GLOBAL_SETTINGS_PATH", str(usual))
-        if str(self._plugin) in read_settings(path).expect(("disabledPlugins",), []):
+        if str(self._plugin) in read_list(path, ("disabledPlugins",)):
             fix = f"Remove it from `disabledPlugins` in {files.shorten(path)}."
             return [Obstacle("unstuck's plugin is turned off", fix)]
         return []

@@ -3,13 +3,13 @@
 import contextlib
 import hashlib
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from unstuck.clients.codex import policy
-from unstuck.clients.codex.daemon import find_daemon
 from unstuck.gate.rules import Rules
 from unstuck.guard.tools import TOOL_NAMES
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
@@ -208,7 +208,15 @@ class Codex(Client):
         return "" if shown else 'omit_tools_from = ["deferred"]'
 
     def daemon(self) -> Daemon | None:
-        return find_daemon(self.folder)
+        """Interactive Codex starts one, and leaves it running when it quits."""
+        path = self.folder / "app-server-daemon/daemon.pid"
+        try:
+            pid = json.loads(path.read_bytes())["pid"]
+            if not WINDOWS:  # where any signal would end the process
+                os.kill(pid, 0)  # the file outlasts a crash or a reboot
+            return Daemon(path.stat().st_mtime, "codex app-server daemon restart")
+        except (OSError, ValueError, LookupError, TypeError, OverflowError):
+            return None
 
     def has_own_search(self) -> bool:
         setting = read_settings(self._settings / "config.toml").get(("web_search",))

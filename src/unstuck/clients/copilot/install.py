@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from unstuck.clients.claude.install import Claude
 from unstuck.clients.copilot.hooks import BUILT_IN_ROLES
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
 from unstuck.setup import SetupError, files
-from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, read_settings
+from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, read_list, read_settings
 from unstuck.setup.parts.hooks import TIMEOUT_SECONDS, Hooks, any_of
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
@@ -53,6 +54,12 @@ class Copilot(Client):
     def usual_folder() -> Path:
         return folder_from("COPILOT_HOME", "~/.copilot")
 
+    @classmethod
+    def is_on_this_machine(cls) -> bool:
+        """VS Code keeps hooks and rules in the same folder, and an install for it makes those."""
+        names = {path.name for path in cls.usual_folder().glob("*")}
+        return bool(names - {"hooks", "instructions"} or shutil.which(cls.program))
+
     def targets(self) -> Sequence[Target]:
         shell = HookShell(windows_key="powershell")
         timeout = {"timeoutSec": TIMEOUT_SECONDS}
@@ -91,7 +98,7 @@ class Copilot(Client):
     def next_steps(self) -> list[str]:
         if self.proxy_only:
             return [
-                "Start it with `copilot --agent=gated`. With -p, add --allow-tool=unstuck. "
+                "Start Copilot CLI as `copilot --agent=gated`. With -p, add --allow-tool=unstuck. "
                 f"Where a project's .mcp.json has unstuck, set {PROXY_ONLY_VARIABLE}=1."
             ]
         approve = (
@@ -110,7 +117,7 @@ class Copilot(Client):
             if read_settings(path).get(("disableAllHooks",))
         ]
         if self.project:
-            trusted = read_settings(config).get(("trustedFolders",)) or ()
+            trusted = read_list(config, ("trustedFolders",))
             project = files.real(self.project)
             if not any(project.is_relative_to(files.real(Path(str(path)))) for path in trusted):
                 found.append(Obstacle("it skips the hooks of a folder it doesn't trust", _TRUST))

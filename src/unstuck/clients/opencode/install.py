@@ -1,22 +1,18 @@
 """Where OpenCode keeps its settings, and what `install` puts there."""
 
-import json
 import os
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
 from unstuck.clients.opencode.permissions import DENIALS, Approvals, OwnToolsOff
 from unstuck.settings.standard_servers import LONGEST_COMMAND_SECONDS, PROXY_ONLY_VARIABLE
-from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, agents_md, folder_from, outranking, read_settings
-from unstuck.setup.commands import hook_in_plugin
+from unstuck.setup.parts.hooks import Plugin
 from unstuck.setup.parts.rules import RulesFile, first_read
 from unstuck.setup.parts.servers import SERVER_NAME, Servers
-from unstuck.setup.parts.targets import GeneratedFile, SettingsFile, Target
+from unstuck.setup.parts.targets import SettingsFile, Target
 from unstuck.setup.parts.values import Overrides
 
-_PLUGIN_COMMAND = ["unstuck", "hook", "opencode"]
 _PROVIDERS_WITH_SEARCH = ("opencode", "opencode-go")
 _SEARCH_SWITCHES = (
     *("OPENCODE_ENABLE_EXA", "OPENCODE_ENABLE_PARALLEL", "OPENCODE_EXPERIMENTAL"),
@@ -24,12 +20,6 @@ _SEARCH_SWITCHES = (
 )
 # OpenCode merges a project's entry into the user's, key by key.
 _IN_EVERY_PROJECT = Overrides({("mcp", SERVER_NAME, "environment", PROXY_ONLY_VARIABLE): "1"})
-
-
-def plugin_source(command: Sequence[str] = _PLUGIN_COMMAND) -> str:
-    """The plugin looks for `command[0]` on PATH, and does nothing without it."""
-    source = resources.files(__package__).joinpath("plugin.js").read_text("utf-8")
-    return source.replace(json.dumps(_PLUGIN_COMMAND), json.dumps(list(command)))
 
 
 class OpenCode(Client):
@@ -53,7 +43,7 @@ class OpenCode(Client):
         # OpenCode merges both files, so either may hold servers.
         plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
         main = commented if commented.exists() else plain
-        plugin = GeneratedFile(self._plugin, plugin_source(self.commands.hook(self.name)))
+        plugin = Plugin.at(self._plugin, self.name, self.commands)
         return [
             *(self._settings(path, with_gate=path == main) for path in (plain, commented)),
             *([] if self.proxy_only else [plugin]),
@@ -89,10 +79,6 @@ class OpenCode(Client):
             for path in (directory / "opencode.json", directory / "opencode.jsonc")
             for obstacle in outranking(path, DENIALS.contradicted_by(read_settings(path)))
         ]
-
-    def installed_hook(self) -> str:
-        with files.naming(self._plugin):
-            return hook_in_plugin(files.read_text(self._plugin))
 
     def has_own_search(self) -> bool:
         if any(os.environ.get(name, "").lower() in ("1", "true") for name in _SEARCH_SWITCHES):

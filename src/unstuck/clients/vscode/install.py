@@ -8,7 +8,7 @@ import platformdirs
 
 from unstuck.setup import files
 from unstuck.setup.client import Client, Obstacle, folder_from, read_settings
-from unstuck.setup.parts.hooks import Hooks
+from unstuck.setup.parts.hooks import TIMEOUT_SECONDS, Hooks
 from unstuck.setup.parts.rules import WITH_HOOKS, RulesFile
 from unstuck.setup.parts.servers import Servers
 from unstuck.setup.parts.targets import SettingsFile, Target
@@ -58,7 +58,7 @@ class VSCode(Client):
             _HOOK_EVENTS,
             grouped=False,
             shell=shell,
-            timeout={"timeoutSec": 30},
+            timeout={"timeoutSec": TIMEOUT_SECONDS},
         )
         servers = Servers("servers", self.commands, self.wrap, {"type": "stdio"})
         if self.project:

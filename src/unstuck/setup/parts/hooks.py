@@ -1,14 +1,21 @@
-"""One command hook for each of a client's events."""
+"""How a client is made to run the hook: by an entry for each event, or by a plugin."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
 
-from unstuck.setup.commands import Commands, is_our_hook
+from unstuck.setup.commands import Commands, ProjectCommands, is_our_hook
 from unstuck.setup.editors.document import Document, Keys
 from unstuck.setup.own_files import WINDOWS
-from unstuck.setup.shells import HookShell
+from unstuck.setup.parts.targets import GeneratedFile
+from unstuck.setup.shells import HookShell, shell_line
 
 TIMEOUT_SECONDS = 30
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_PLUGIN_COMMAND = re.compile(rf'\[(?:{_STRING}, )+"hook"(?:, {_STRING})+\]')
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,25 @@ class Hooks:
 
     def found_in(self, document: Document) -> bool:
         return any(self.handlers(document))
+
+
+class Plugin(GeneratedFile):
+    """A client's `plugin.js`, which holds the hook's command as a JSON list."""
+
+    @classmethod
+    def at(cls, path: Path, client: str, commands: Commands) -> "Plugin":
+        return cls(path, plugin_source(client, commands.hook(client)))
+
+    def line_in(self, source: str) -> str:
+        """That command as a shell line, or ""."""
+        command = _PLUGIN_COMMAND.search(source)
+        return shell_line(json.loads(command[0])) if command else ""
+
+
+def plugin_source(client: str, command: Sequence[str]) -> str:
+    """The plugin looks for `command[0]` on PATH, and does nothing without it."""
+    source = resources.files(f"unstuck.clients.{client}").joinpath("plugin.js").read_text("utf-8")
+    return source.replace(json.dumps(ProjectCommands().hook(client)), json.dumps(list(command)))
 
 
 def any_of(patterns: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The `unstuck` server's entry, and the client's own servers wrapped where they stand."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from unstuck.setup.editors.document import Document, Keys
 
 SERVER_NAME = "unstuck"
 # "npx -y server" as one string: some clients split it, and would no longer once it is wrapped.
-_WHOLE_LINE = re.compile(r"[^\s\\/]+\s")
+# A path may hold spaces too, so after one it takes an option or a second path to tell.
+_WHOLE_LINE = re.compile(r"^[^\s\\/]+\s|\s(?:--?\w|[~.]?/|[A-Za-z]:[\\/])")
 # Not ".": that is where the client itself started, and a daemon serves every project from there.
 _AGENTS_FOLDER = (None, "", "${workspaceFolder}")
 
@@ -48,8 +50,14 @@ class Entry(NamedTuple):
 
     @property
     def wrappable(self) -> bool:
-        command = self.own_command
-        return bool(command) and not (runs_unstuck(command) or _WHOLE_LINE.match(command[0]))
+        return bool(self.own_command) and not runs_unstuck(self.own_command)
+
+    @property
+    def is_whole_line(self) -> bool:
+        program = self.own_command[0]
+        if " " not in program or os.path.isfile(program):
+            return False
+        return bool(_WHOLE_LINE.search(program)) or os.path.isfile(program.partition(" ")[0])
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,8 @@ class Servers:
         """How wrapping would harm this server; or ""."""
         if entry.has_own_folder:
             return "it has its own `cwd`"
+        if entry.is_whole_line:
+            return "its `command` is a whole line"
         # Both: wrapping must neither lose a server nor slip one past a policy.
         commands = entry.own_command, [*self.commands.wrapper(), *entry.own_command]
         if not all(self.is_allowed(entry.name, command) for command in commands):
