@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.setup.samples import PROJECT_FILES, RULES, USER_FILES, load, save, servers_in
+from tests.setup.samples import PROJECT_FILES, RULES, SERVERS, USER_FILES, load, save, servers_in
 from unstuck.setup.own_files import data_folder, launcher_path
 
 every_client = pytest.mark.parametrize("client", USER_FILES)
@@ -133,3 +133,22 @@ def test_servers_are_unwrapped_after_the_whole_data_folder_was_deleted(run, home
     shutil.rmtree(launcher_path().parent)
     assert "Restart" in run("uninstall", "--all")
     assert path.read_text() == before
+
+
+@pytest.mark.parametrize("installs_again", [False, True])
+def test_files_that_a_client_no_longer_reads_are_cleared_too(
+    run, home, project, snapshot, monkeypatch, installs_again
+):
+    codex = save(home, {".codex/config.toml": 'project_doc_fallback_filenames = ["RULES"]'})
+    save(project, {"RULES": RULES})
+    save(home, {"moved/servers.json": SERVERS})
+    before = snapshot()
+    monkeypatch.setenv("CLINE_MCP_SETTINGS_PATH", str(home / "moved/servers.json"))
+    for _ in range(1 + installs_again):
+        run("install", "cline")
+        run("install", "codex", "--project")
+        monkeypatch.delenv("CLINE_MCP_SETTINGS_PATH", raising=False)
+        codex.write_text("")
+    run("uninstall", "--all")
+    codex.write_bytes(before[codex][1])
+    assert snapshot() == before

@@ -38,7 +38,7 @@ def plan_install(clients: Sequence[Client], locations: Locations) -> Plan:
         # Only the record tells the settings of --proxy-only from the user's own, so a second
         # install must not take them for the original.
         before = plan.record.details_of(client)
-        changed_at = before.changed_at
+        changed_at, paths = before.changed_at, set(before.paths)
         for target in client.targets():
             change = plan.open(target.path)
             if client.project:
@@ -47,9 +47,15 @@ def plan_install(clients: Sequence[Client], locations: Locations) -> Plan:
                 _add(plan, target, change, keep_original=before.proxy_only)
             if change.after != change.before:
                 changed_at = time.time()
+                paths.add(target.path)
         if (install := Install.of(client)) not in plan.record.installs:
             plan.record.installs.append(install)
-        details = Details(version=__version__, proxy_only=client.proxy_only, changed_at=changed_at)
+        details = Details(
+            version=__version__,
+            proxy_only=client.proxy_only,
+            changed_at=changed_at,
+            paths=sorted(paths),
+        )
         plan.record.details[install.key] = details
     return plan
 

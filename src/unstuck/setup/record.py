@@ -31,6 +31,8 @@ class Details(BaseModel):
     proxy_only: bool = False
     changed_at: float = 0
     """When `install` last changed one of its files. Their own dates also move with the client."""
+    paths: list[Path] = []
+    """Every file that it has changed. A setting or a variable may since have moved some."""
 
 
 class Original(BaseModel):

@@ -1,14 +1,17 @@
 """Planning an uninstall. Our entries are known by their commands, so no record is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from unstuck.setup import files
 from unstuck.setup.client import Client
 from unstuck.setup.discovery import every_client, is_installed, used_paths
 from unstuck.setup.own_files import CONFIG_SUMMARY, LAUNCHER_SUMMARY, config_text, launcher_path
-from unstuck.setup.parts.targets import Target
+from unstuck.setup.parts.rules import RulesFile
+from unstuck.setup.parts.targets import SettingsFile, Target
 from unstuck.setup.plan import Change, Plan
-from unstuck.setup.record import Install, backup_folder, digest
+from unstuck.setup.record import Details, Install, backup_folder, digest
 
 _RELEASED_CONFIGS = ("24b1166dec3f6251",)  # digests of what earlier versions wrote
 
@@ -39,13 +42,28 @@ def take_out(plan: Plan, clients: Sequence[Client]) -> list[Client]:
     ]
     still_used = {path for other in staying for path in used_paths(other)}
     for client in clients:
-        plan.record.details.pop(Install.of(client).key, None)
-        for target in client.targets():
+        details = plan.record.details.pop(Install.of(client).key, Details())
+        targets = client.targets()
+        for target in (*targets, *_former(targets, details.paths)):
             if files.real(target.path) not in still_used:
                 change = plan.open(target.path)
                 with files.naming(target.path):
                     _remove(plan, target, change)
     return staying
+
+
+def _former(targets: Sequence[Target], paths: Sequence[Path]) -> Iterator[Target]:
+    """The files that the client no longer reads, such as GEMINI.md after `context.fileName`."""
+    current = {files.real(target.path) for target in targets}
+    for path in paths:
+        if files.real(path) in current:
+            continue
+        alike = [
+            target
+            for target in targets
+            if isinstance(target, SettingsFile | RulesFile) and target.path.suffix == path.suffix
+        ]
+        yield replace(alike[0], path=path) if alike else RulesFile(path, "")
 
 
 def _remove(plan: Plan, target: Target, change: Change) -> None:
