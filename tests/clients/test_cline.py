@@ -7,12 +7,12 @@ import pytest
 
 from tests.clients.payloads import DATA, block, captured, events
 from tests.support.programs import UNSTUCK
+from tests.support.transcripts import read_path
 from unstuck.calls import Outcome
 from unstuck.clients.cline import hooks as cline
 from unstuck.clients.cline import transcripts
 from unstuck.clients.events import Prompted
 from unstuck.recognize.intent import read_call
-from unstuck.replay.files import read_path
 from unstuck.replay.runs import Prompt
 from unstuck.setup.parts.hooks import plugin_source
 

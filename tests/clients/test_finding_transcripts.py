@@ -9,7 +9,8 @@ import pytest
 import zstandard
 
 from tests.clients.payloads import DATA
-from unstuck.replay.files import find_transcripts, read_path
+from tests.support.transcripts import read_path
+from unstuck.replay.files import find_transcripts
 from unstuck.replay.runs import Exchange, Prompt, RecordingError
 
 PLACES = {

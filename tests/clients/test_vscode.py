@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.clients.payloads import DATA, Notes, block, captured, events, send
+from tests.support.transcripts import read_path
 from unstuck.calls import Outcome
 from unstuck.clients.borrowing import sender_of
 from unstuck.clients.events import Prompted
@@ -11,7 +12,6 @@ from unstuck.clients.self_test import is_denial, scratch_loop
 from unstuck.clients.vscode import hooks as vscode
 from unstuck.clients.vscode import transcripts
 from unstuck.recognize.intent import read_call
-from unstuck.replay.files import read_path
 from unstuck.replay.runs import Prompt, RecordingError
 
 TERMINAL = "4f581d72-8edc-4fa4-a408-82f255d6d753"

@@ -1,6 +1,5 @@
 """`doctor`."""
 
-import logging
 import sys
 from collections.abc import Sequence
 
@@ -32,10 +31,8 @@ def doctor(locations: Locations, names: Sequence[str]) -> None:
       unstuck doctor
       unstuck doctor codex
     """
-    from unstuck.setup.doctor.checkup import Checkup  # imports the MCP SDK, which takes a second
+    from unstuck.setup.doctor.checkup import Checkup  # imports the whole proxy
 
-    # The SDK logs a traceback for each fault that is about to be reported in a line.
-    logging.getLogger("mcp").addHandler(logging.NullHandler())
     screen = console()
     problems = 0
     for title, findings in Checkup(locations, names).sections():

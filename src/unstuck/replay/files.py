@@ -26,11 +26,6 @@ def recordings_in(folder: Path) -> list[Path]:
     return sorted(path for path in found if path.is_file())
 
 
-def read_path(path: Path) -> Iterator[Run]:
-    with open(path, "rb") as file:
-        yield from read_runs(file, path.name, path)
-
-
 def read_runs(file: IO[bytes], name: str, path: Path | None = None) -> Iterator[Run]:
     """Consume each run before taking the next."""
     recording = Recording(_unpacked(file), name, path)

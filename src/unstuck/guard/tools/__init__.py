@@ -8,10 +8,10 @@ from unstuck.calls import Call, Caller
 from unstuck.decisions import Decision
 from unstuck.guard.pipeline import Pipeline
 from unstuck.guard.tools import confirming, reporting, unloop
-from unstuck.guard.tools.answers import Answer
 from unstuck.guard.tools.definitions import (
     INSTRUCTIONS,
     TOOL_NAMES,
+    Answer,
     ArgumentError,
     checked_arguments,
     listed_tools,

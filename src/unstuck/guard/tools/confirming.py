@@ -7,7 +7,7 @@ from unstuck.advice import messages
 from unstuck.advice.turn_downs import turned_down
 from unstuck.gate.matching import problems_meant
 from unstuck.gate.state import Problem
-from unstuck.guard.tools.answers import Answer
+from unstuck.guard.tools.definitions import Answer
 from unstuck.guard.transaction import ProjectTransaction
 from unstuck.observe.observation import SearchConfirmation, Signature
 from unstuck.observe.statements import storable

@@ -1,6 +1,6 @@
 """The tools as the model sees them, and the checking of their arguments."""
 
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from unstuck.gate.rules import Rules
 from unstuck.recognize.errors.report import Category
@@ -165,3 +165,10 @@ def _misfit(value: Any, schema: dict[str, Any]) -> str:
     if len(value) > _LONGEST_ARGUMENT:
         return f"at most {_LONGEST_ARGUMENT:,} characters"
     return "a non-empty string" if schema.get("minLength") and not value.strip() else ""
+
+
+class Answer(NamedTuple):
+    """What a tool's handler gives back."""
+
+    fields: dict[str, Any]
+    is_error: bool = False

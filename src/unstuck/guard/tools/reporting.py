@@ -8,7 +8,7 @@ from unstuck.gate import overrides
 from unstuck.gate.matching import problems_meant
 from unstuck.gate.state import Problem
 from unstuck.guard import overview
-from unstuck.guard.tools.answers import Answer
+from unstuck.guard.tools.definitions import Answer
 from unstuck.guard.transaction import ProjectTransaction
 from unstuck.observe.observation import AttemptReport, FactsFound, Signature, Withdrawal
 from unstuck.observe.statements import storable

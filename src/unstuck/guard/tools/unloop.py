@@ -13,7 +13,7 @@ from unstuck.advice.strategies import choose_strategies, strategies_by_notice, t
 from unstuck.gate.rules import Level, Rules
 from unstuck.gate.state import Fix, Problem
 from unstuck.guard.tools import reporting
-from unstuck.guard.tools.answers import Answer
+from unstuck.guard.tools.definitions import Answer
 from unstuck.guard.tools.reporting import DEFAULT_SESSION
 from unstuck.guard.transaction import ProjectTransaction
 from unstuck.observe.observation import Signature
