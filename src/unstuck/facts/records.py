@@ -3,12 +3,10 @@
 Pure code may import this.
 """
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True):
     """A failure, as the gate saw it."""
 
     message: str

@@ -7,8 +7,9 @@ Nothing that the agent says lowers a count that the gate observed, unless `agent
 In warn mode a problem moves in the same way, but its block is not enforced.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from unstuck.decisions import Decision, DecisionKind
@@ -38,7 +39,7 @@ Trigger = Literal[
 ]
 
 
-class Transition(NamedTuple):
+class Transition(Struct, frozen=True):
     starts: tuple[State, ...]
     ends: State | None
     """None leaves the state as it is."""

@@ -1,15 +1,15 @@
 """Everything outside a conversation that a decision depends on."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.gate.rules import Rules
 from unstuck.gate.state import Conversation, Problem
 
 
-class UnblockOptions(NamedTuple):
+class UnblockOptions(Struct, frozen=True):
     """What an agent has for lifting a block."""
 
     search_tool: str = ""
@@ -29,7 +29,7 @@ class Lesson(Struct, frozen=True):
     """The latest failed fixes, until it is resolved."""
 
 
-class Context(NamedTuple):
+class Context(Struct, frozen=True):
     settings: Rules
     now: float
     suggest_query: Callable[[Problem], str]
@@ -49,4 +49,4 @@ class Context(NamedTuple):
 
     def unblock_options(self, conversation: Conversation) -> UnblockOptions:
         search_tool = conversation.search_tool or self.proxies_offer.search_tool
-        return self.proxies_offer._replace(search_tool=search_tool)
+        return replace(self.proxies_offer, search_tool=search_tool)

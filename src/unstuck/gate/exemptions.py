@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.gate import changes
 from unstuck.gate.progress import Progress
@@ -14,7 +15,7 @@ from unstuck.recognize.errors.report import Error, Report
 _CD_ERROR = r"(?i)(?:[^\s:]+: ?){0,2}(?:cd|pushd|set-location) ?:"
 
 
-class Recurrence(NamedTuple):
+class Recurrence(Struct, frozen=True):
     """A problem is seen again."""
 
     problem: Problem
@@ -34,7 +35,7 @@ class Recurrence(NamedTuple):
     began_before_a_change: bool
 
 
-class Exemption(NamedTuple):
+class Exemption(Struct, frozen=True):
     reason: str
     applies: Callable[[Recurrence], bool]
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from unstuck.gate.state import Conversation, Problem
 from unstuck.observe.observation import CheckRun, Observation, Part, Result, Signature
 from unstuck.recognize.errors.report import Error
@@ -49,10 +51,10 @@ def with_stored_fingerprints(conversation: Conversation, observation: Observatio
         errors: dict[str, Error] = {}
         for error in part.report.errors:
             fingerprint = _stored_fingerprint(error, problems)
-            errors.setdefault(fingerprint, error._replace(fingerprint=fingerprint))
-        return part._replace(report=part.report._replace(errors=tuple(errors.values())))
+            errors.setdefault(fingerprint, replace(error, fingerprint=fingerprint))
+        return replace(part, report=replace(part.report, errors=tuple(errors.values())))
 
-    return observation._replace(parts=tuple(map(renamed, observation.parts)))
+    return replace(observation, parts=tuple(map(renamed, observation.parts)))
 
 
 def _is_of_another_version(problem: Problem) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from msgspec.structs import replace
+
 from unstuck.decisions import Decision
 from unstuck.gate.context import Context
 from unstuck.gate.matching import find_stored
@@ -51,14 +53,14 @@ def events_to_count(
             decisions += _not_counted(ignored, IGNORED_ERROR)
             errors = tuple(error for error in part.report.errors if error not in ignored)
             if errors or part.passed:
-                events.append(part._replace(report=part.report._replace(errors=errors)))
+                events.append(replace(part, report=replace(part.report, errors=errors)))
         elif context.paused or (stashed and isinstance(part, UnclearRun | SourceRead | ProbeRun)):
             continue
         elif isinstance(part, CallEnded):
             events.append(_ending(part, is_ignored, context))
         elif isinstance(part, SourceRead) and not is_ignored:
             shown = tuple(each for each in part.errors if not _is_ignored(each.error, context))
-            events.append(part._replace(errors=shown))
+            events.append(replace(part, errors=shown))
         elif not (is_ignored or (isinstance(part, Written) and _is_by_ignored(part, context))):
             events.append(part)
     return events, decisions
@@ -87,11 +89,11 @@ def _why_unseen(run: CheckRun, is_ignored: bool, stashed: bool, context: Context
 
 def _ending(ending: CallEnded, is_ignored: bool, context: Context) -> CallEnded:
     if is_ignored:
-        return ending._replace(cause=None, may_have_written=not ending.only_reads)
+        return replace(ending, cause=None, may_have_written=not ending.only_reads)
     errors = tuple(error for error in ending.errors if not _is_ignored(error, context))
     if _matches_a_glob(ending.commands, context) or (ending.errors and not errors):
-        return ending._replace(cause=None)
-    return ending._replace(errors=errors)
+        return replace(ending, cause=None)
+    return replace(ending, errors=errors)
 
 
 def _is_by_ignored(written: Written, context: Context) -> bool:

@@ -1,7 +1,6 @@
 """Whether a check that still fails is doing better than it ever has."""
 
-from typing import NamedTuple
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from unstuck.gate.changes import same_file
@@ -17,7 +16,7 @@ _SHORT = 5
 """Digits of a fingerprint that tell it from the others in one output."""
 
 
-class Progress(NamedTuple):
+class Progress(Struct, frozen=True):
     with_fewer_others: frozenset[str] = frozenset()
     """The problems that the check has never shown with so little else. Another one is gone."""
     is_mending: bool = False

@@ -1,7 +1,8 @@
 """Each folder's project and rules, worked out again when the config or the team's file changes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.gate.rules import Rules
 from unstuck.guard.faults import tell
@@ -12,7 +13,7 @@ from unstuck.store import warn_once
 from unstuck.store.projects import Project, find_project
 
 
-class _Known(NamedTuple):
+class _Known(Struct, frozen=True):
     project: Project
     rules: Rules
     policy: Policy

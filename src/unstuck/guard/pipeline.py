@@ -168,7 +168,7 @@ class Pipeline:
             trail = CallTrail(store, place.root, caller, call, keys, now)
             if trail.already_counted:
                 return None
-            place = place._replace(directory=trail.claimant.directory)
+            place = replace(place, directory=trail.claimant.directory)
             action = read_call(call, place.directory)
             scope = conversation_scope(place.root, trail.claimant.conversation)
             handle = action.process or outcome.process
@@ -184,9 +184,9 @@ def _count_search(
         decision
         for other in transaction.reach_of(conversation_id)
         if other != conversation_id
-        for decision in transaction.decide(other, search._replace(from_elsewhere=True))
+        for decision in transaction.decide(other, replace(search, from_elsewhere=True))
     ]
-    own = transaction.decide(conversation_id, search._replace(counted_elsewhere=bool(elsewhere)))
+    own = transaction.decide(conversation_id, replace(search, counted_elsewhere=bool(elsewhere)))
     return own + elsewhere
 
 

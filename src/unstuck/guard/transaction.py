@@ -123,7 +123,7 @@ class ProjectTransaction:
         return line_for_person(self.decisions, self.conversation(conversation_id), self.rules)
 
     def unblock_options(self, conversation_id: str) -> UnblockOptions:
-        context = self._context._replace(proxies_offer=self._proxies_offer)
+        context = replace(self._context, proxies_offer=self._proxies_offer)
         return context.unblock_options(self.conversation(conversation_id))
 
     def situation(self, conversation_id: str) -> Situation:
@@ -139,7 +139,7 @@ class ProjectTransaction:
     def _context_for(self, conversation: Conversation, observation: Observation) -> Context:
         """Only what the observation can need is looked up."""
         if isinstance(observation, Search | SearchConfirmation):
-            return self._context._replace(proxies_offer=self._proxies_offer)
+            return replace(self._context, proxies_offer=self._proxies_offer)
         parts = observation.parts if isinstance(observation, Result) else ()
         runs = [part for part in parts if isinstance(part, CheckRun)]
         shown = {error.fingerprint for run in runs for error in run.report.errors}
@@ -148,7 +148,7 @@ class ProjectTransaction:
         elsewhere = any(isinstance(part, SourceRead) and part.errors for part in parts)
         if shown or elsewhere or isinstance(observation, AttemptReport):
             ignored = self.store.ignored_errors.all(self.project.repository, self.now)
-            return self._context._replace(ignored=ignored, lessons=self._lessons)
+            return replace(self._context, ignored=ignored, lessons=self._lessons)
         return self._context
 
     def _read_lessons(self) -> dict[str, Lesson]:

@@ -1,7 +1,9 @@
 """A check's run: which check it was, and what its output showed."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.observe.observation import Check, CheckRun
 from unstuck.observe.places import Place
@@ -17,7 +19,7 @@ from unstuck.recognize.text import one_line
 _FILES_PER_ERROR = 20
 
 
-class Output(NamedTuple):
+class Output(Struct, frozen=True):
     """Raw: what was printed, and the whole command line that printed it."""
 
     text: str
@@ -56,7 +58,7 @@ def observe_check(
     harmless = tuple(map(without_secrets, report.harmless)) if judgement.passed else ()
     return CheckRun(
         check,
-        report._replace(errors=errors, later=later, harmless=harmless),
+        replace(report, errors=errors, later=later, harmless=harmless),
         judgement.passed,
         commands=tuple(redact(step.text) for step in checks),
         snapshot=take_snapshot(output.text, report, output.command, filtered=check.filtered),
@@ -67,22 +69,22 @@ def observe_unclear(
     checks: Sequence[Step], judgement: Judgement, output: Output, place: Place
 ) -> CheckRun | None:
     """The run as it is if it failed, where a pipe hides whether it did."""
-    report = judgement.report._replace(errors=tuple(map(without_secrets, judgement.suspected)))
+    report = replace(judgement.report, errors=tuple(map(without_secrets, judgement.suspected)))
     if not (report.errors and checks[-1].filtered):
         return None
-    return observe_check(checks, judgement._replace(report=report, passed=False), output, place)
+    return observe_check(checks, replace(judgement, report=report, passed=False), output, place)
 
 
 def without_secrets(error: Error) -> Error:
     message = one_line(text_without_values(error.message), 240)
     test = one_line(text_without_values(error.test))
     former = tuple(one_line(redact(line), 240) for line in error.former_lines)
-    return error._replace(message=message, test=test, normalised="", former_lines=former)
+    return replace(error, message=message, test=test, normalised="", former_lines=former)
 
 
 def _located(error: Error, directory: str, place: Place) -> Error:
     files = (place.stored_path(file, directory) for file in error.files[:_FILES_PER_ERROR])
-    return error._replace(files=tuple(files))
+    return replace(error, files=tuple(files))
 
 
 def _spelling(step: Step) -> str:

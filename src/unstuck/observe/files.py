@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from unstuck.observe.places import Place
 from unstuck.recognize.actions import Step
 from unstuck.recognize.file_names import holds_credentials
@@ -17,7 +19,7 @@ def nearest_text(step: Step, place: Place) -> Nearest | None:
     for write in step.writes[:_WRITES_COMPARED]:
         content = project_text(place, write.path) if write.removed.strip() else ""
         if nearest := content and find_nearest(content, write.removed, write.added):
-            return nearest._replace(lines=tuple(map(redact, nearest.lines)))
+            return replace(nearest, lines=tuple(map(redact, nearest.lines)))
     return None
 
 

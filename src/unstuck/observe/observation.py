@@ -29,7 +29,7 @@ class Change(Struct, array_like=True, frozen=True):
     drops_test: bool = False
 
 
-class Check(NamedTuple):
+class Check(Struct, frozen=True):
     """A command line that can show a problem."""
 
     identities: tuple[str, ...]
@@ -56,7 +56,7 @@ class CallKeys(NamedTuple):
     """Of its tool and arguments."""
 
 
-class Probe(NamedTuple):
+class Probe(Struct, frozen=True):
     """A call that fixes nothing, provided that the gate knows its checks and files."""
 
     checks: tuple[Check, ...] = ()
@@ -66,7 +66,7 @@ class Probe(NamedTuple):
     """Each file that it writes whole, with a digest of that apart from its debug output."""
 
 
-class Request(NamedTuple):
+class Request(Struct, frozen=True):
     """An edit or shell call is about to run."""
 
     keys: CallKeys
@@ -81,7 +81,7 @@ class Request(NamedTuple):
     edits_team_file: bool = False
 
 
-class Written(NamedTuple):
+class Written(Struct, frozen=True):
     """A part of a call altered a file or the environment."""
 
     change: Change
@@ -92,12 +92,12 @@ class Written(NamedTuple):
     added: str = ""
 
 
-class CheckStarted(NamedTuple):
+class CheckStarted(Struct, frozen=True):
     script: str = ""
     """The file that the check executes, if any."""
 
 
-class CheckRun(NamedTuple):
+class CheckRun(Struct, frozen=True):
     """A check has ended, and its output proves that it passed or shows how it failed."""
 
     check: Check
@@ -117,7 +117,7 @@ class CheckRun(NamedTuple):
     """The problems in it for which another rule than same-error judges the fix."""
 
 
-class UnclearRun(NamedTuple):
+class UnclearRun(Struct, frozen=True):
     """A pipe hides how a check ended. `run` is what its output shows if it did fail."""
 
     run: CheckRun
@@ -126,7 +126,7 @@ class UnclearRun(NamedTuple):
 FailureCause = Literal["error", "rejected edit", "denial", "no-op"]
 
 
-class CallEnded(NamedTuple):
+class CallEnded(Struct, frozen=True):
     """How an edit or shell call ended as a whole."""
 
     key: str
@@ -148,7 +148,7 @@ class CallEnded(NamedTuple):
     """For a rejected edit, what its file holds in place of the text that it looked for."""
 
 
-class ProbeRun(NamedTuple):
+class ProbeRun(Struct, frozen=True):
     """A request, a query or a script has shown how the program behaves."""
 
     key: str
@@ -157,7 +157,7 @@ class ProbeRun(NamedTuple):
     """A digest; empty if it printed nothing."""
 
 
-class ShownError(NamedTuple):
+class ShownError(Struct, frozen=True):
     error: Error
     statement: Digests = ""
     """The words of the line that it names, as the file has it now."""
@@ -165,7 +165,7 @@ class ShownError(NamedTuple):
     """In a log, how many lines follow its last appearance."""
 
 
-class SourceRead(NamedTuple):
+class SourceRead(Struct, frozen=True):
     """A source that isn't a check has been looked at."""
 
     source: Source
@@ -179,7 +179,7 @@ class SourceRead(NamedTuple):
 Part = Written | CheckStarted | CheckRun | UnclearRun | ProbeRun | SourceRead | CallEnded
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True):
     """An edit or a command has run, or a tool that reads a source of errors."""
 
     parts: tuple[Part, ...]
@@ -188,7 +188,7 @@ class Result(NamedTuple):
     """The whole command line."""
 
 
-class Search(NamedTuple):
+class Search(Struct, frozen=True):
     """A web search ran, or a fetch that may stand in for one."""
 
     query: str
@@ -202,7 +202,7 @@ class Search(NamedTuple):
     """It has been counted for another conversation's block."""
 
 
-class Signature(NamedTuple):
+class Signature(Struct, frozen=True):
     """The words by which an agent names a problem."""
 
     error: Error
@@ -213,7 +213,7 @@ class Signature(NamedTuple):
     facts: Facts = Facts()
 
 
-class AttemptReport(NamedTuple):
+class AttemptReport(Struct, frozen=True):
     """The agent says that a fix failed."""
 
     signature: Signature
@@ -222,7 +222,7 @@ class AttemptReport(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-class SearchConfirmation(NamedTuple):
+class SearchConfirmation(Struct, frozen=True):
     """The agent says that it has searched."""
 
     fingerprint: str
@@ -231,7 +231,7 @@ class SearchConfirmation(NamedTuple):
     """The conversation that says so has one, even if the one that is blocked has none."""
 
 
-class Withdrawal(NamedTuple):
+class Withdrawal(Struct, frozen=True):
     """The agent asks to clear problems."""
 
     fingerprints: tuple[str, ...]
@@ -239,7 +239,7 @@ class Withdrawal(NamedTuple):
     """Only what it reported under this session; None for all."""
 
 
-class UserMessage(NamedTuple):
+class UserMessage(Struct, frozen=True):
     says_something: bool = False
     """It is more than a bare "continue"."""
     may_complain: bool = False
@@ -247,7 +247,7 @@ class UserMessage(NamedTuple):
     pasted: tuple[Error, ...] = ()
 
 
-class Unblock(NamedTuple):
+class Unblock(Struct, frozen=True):
     """A person's command lifts every block, or one problem's."""
 
     fingerprint: str = ""
@@ -257,7 +257,7 @@ class Unblock(NamedTuple):
     was_wrong: bool = False
 
 
-class PassedElsewhere(NamedTuple):
+class PassedElsewhere(Struct, frozen=True):
     """A check has passed in another conversation in this working tree."""
 
     run: CheckRun
@@ -266,14 +266,14 @@ class PassedElsewhere(NamedTuple):
     dropped_a_test: bool = False
 
 
-class FactsFound(NamedTuple):
+class FactsFound(Struct, frozen=True):
     """The disk has been read for a problem that the gate is about to speak of."""
 
     fingerprint: str
     facts: Facts
 
 
-class HookSeen(NamedTuple):
+class HookSeen(Struct, frozen=True):
     """A hook has run for this conversation, so the client's own tools are in view."""
 
 

@@ -1,14 +1,15 @@
 """Where a call runs, and how its paths are stored."""
 
 import posixpath
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.recognize.secrets import redact
 
 _LONGEST_PATH = 300
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     directory: str
     """The agent's working directory."""
     root: str

@@ -3,6 +3,8 @@
 import json
 import os
 
+from msgspec.structs import replace
+
 from unstuck.calls import Call
 from unstuck.observe.observation import CallKeys, Request
 from unstuck.observe.places import Place
@@ -36,12 +38,12 @@ def observe_request(call: Call, keys: CallKeys, place: Place, *, may_probe: bool
         keys, call.id, call.built_in, only_reads, action.releases_gate, existing_files
     )
     paths = (write.path for step in action.steps for write in step.writes)
-    request = request._replace(edits_team_file=any(_is_team_file(path, place) for path in paths))
+    request = replace(request, edits_team_file=any(_is_team_file(path, place) for path in paths))
     if not may_probe:
         return request
     from unstuck.observe.probes import observe_probe  # it loads the readers of edits and commands
 
-    return request._replace(probe=observe_probe(action, place))
+    return replace(request, probe=observe_probe(action, place))
 
 
 def _is_team_file(path: str, place: Place) -> bool:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.calls import Call, Outcome
 from unstuck.observe.checks import (
@@ -40,7 +42,7 @@ _LONGEST_COMMAND = 2000
 _OUTPUT_HANDLING = r" 2>&1| ?\| ?(?:head|tail|grep|rg|cat|tee|sed)\b.*| -(?:v+|q|-verbose|-quiet)\b"
 
 
-class Earlier(NamedTuple):
+class Earlier(Struct, frozen=True):
     """What earlier calls left behind that is needed to read this one."""
 
     scripts: Mapping[str, Sequence[Change]]
@@ -48,7 +50,7 @@ class Earlier(NamedTuple):
     """The command that this call polls."""
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     """A result, and what it leaves behind for later calls."""
 
     result: Result
@@ -104,12 +106,12 @@ class _Reader:
         if outcome.is_error and not holds_report:
             cause: FailureCause = "denial" if judgement.report.denied else "rejected edit"
             ending = CallEnded(self._key, cause, output=_digest_of(outcome), path=path)
-            self.parts.append(ending._replace(nearest=nearest_text(step, self._place)))
+            self.parts.append(replace(ending, nearest=nearest_text(step, self._place)))
             return
         if not outcome.unchanged:
             self._add_writes(step, command="")
         if holds_report:
-            self._add_check([step._replace(kind="check", targets=())], judgement)
+            self._add_check([replace(step, kind="check", targets=())], judgement)
         # An edit's result without diagnostics shows that the file's earlier ones are gone.
         file, shown = next(iter(step.targets), ""), Outcome(diagnostics)
         self.parts.append(observe_source("diagnostics", path, shown, self._place, file))
@@ -142,7 +144,7 @@ class _Reader:
         self._output = Output(whole.text, "; ".join(step.text for step in process.steps))
         judgement = _judged(Action(process.steps), whole)
         if outcome.exit_code is None and judgement.report.summary is None:
-            judgement = judgement._replace(passed=False)  # it may just have been killed
+            judgement = replace(judgement, passed=False)  # it may just have been killed
         self._add_steps(process.steps, judgement, process.change_number)
 
     def read_command(self) -> None:
@@ -189,10 +191,10 @@ class _Reader:
             has_tests = any(error.test for error in run.report.errors)
             values = compared_values(self._output.text) if has_tests else ""
             self.parts.append(
-                run._replace(change_number=change_number, call=call, compared_values=values)
+                replace(run, change_number=change_number, call=call, compared_values=values)
             )
         elif run := observe_unclear(checks, judgement, self._output, self._place):
-            self.parts.append(UnclearRun(run._replace(change_number=change_number, call=call)))
+            self.parts.append(UnclearRun(replace(run, change_number=change_number, call=call)))
 
     def _ending(self, judgement: Judgement) -> CallEnded:
         action, steps = self._action, self._action.steps
@@ -209,7 +211,8 @@ class _Reader:
             return ending
         cause: FailureCause = "denial" if judgement.report.denied else "error"
         # Codex names a command's folder only afterwards, so the retry key can't tell folders apart.
-        return ending._replace(
+        return replace(
+            ending,
             cause=cause if judgement.failed else "no-op",
             errors=judgement.report.errors,
             output="" if judgement.report.errors else _digest_of(self._outcome),
@@ -222,7 +225,7 @@ class _Reader:
 def _judged(action: Action, outcome: Outcome) -> Judgement:
     judgement = judge(action, outcome)
     errors = tuple(map(without_secrets, judgement.report.errors))
-    return judgement._replace(report=judgement.report._replace(errors=errors))
+    return replace(judgement, report=replace(judgement.report, errors=errors))
 
 
 def _spelling(command: str) -> str:

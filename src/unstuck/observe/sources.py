@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from unstuck.calls import Call, Outcome
 from unstuck.observe.checks import without_secrets
 from unstuck.observe.files import project_text
@@ -66,7 +68,7 @@ def observe_source(
 ) -> SourceRead:
     """`what` tells this reading from others. `path` is the file that diagnostics are about."""
     lines = tuple(map(short_digest, log_lines(outcome.text))) if source == "log" else ()
-    return _source_read(source, what, errors_in(source, outcome), place, path)._replace(lines=lines)
+    return replace(_source_read(source, what, errors_in(source, outcome), place, path), lines=lines)
 
 
 def _source_read(
@@ -81,5 +83,5 @@ def _shown(found: Found, place: Place, path: str) -> ShownError:
     if found.file_line and file:
         lines = project_text(place, file).splitlines()
         statement = source_tokens("".join(lines[found.file_line - 1 : found.file_line]))
-    error = without_secrets(error)._replace(files=tuple(map(place.stored_path, error.files[:5])))
+    error = replace(without_secrets(error), files=tuple(map(place.stored_path, error.files[:5])))
     return ShownError(error, statement, found.lines_below)

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from unstuck.calls import Call, Outcome
 from unstuck.observe.observation import Search, Signature, Unblock, UserMessage
 from unstuck.recognize.complaints import is_from_the_person, may_complain
@@ -41,7 +43,7 @@ def _pasted_errors(text: str) -> tuple[Error, ...]:
     # People run on from their own words into what they paste.
     errors = read_output(re.sub(_PASTE_BEGINS, "\n", text)).errors
     firm = [error for error in errors if error.evidence != "hint"][:_PASTED_ERRORS_KEPT]
-    return tuple(without_secrets(error)._replace(files=()) for error in firm)
+    return tuple(replace(without_secrets(error), files=()) for error in firm)
 
 
 def observe_unblock(text: str) -> Unblock | None:
@@ -60,7 +62,7 @@ def observe_signature(text: str) -> Signature:
     fingerprints = re.findall(r"\b[0-9a-f]{16}\b", text[:_COMPARED].lower())
     if len(prefix := text[:_COMPARED].strip().lower()) >= _SHORTEST_PREFIX:
         fingerprints.append(prefix)
-    error = without_secrets(read_signature(text))._replace(files=())
+    error = replace(without_secrets(read_signature(text)), files=())
     return Signature(
         error, tuple(fingerprints), one_line(text_without_values(text[:_COMPARED]), _COMPARED)
     )

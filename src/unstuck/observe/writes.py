@@ -1,5 +1,7 @@
 """What a step changes, as descriptions and digests."""
 
+from msgspec.structs import replace
+
 from unstuck.observe.descriptions import describe_change
 from unstuck.observe.observation import Change, Written
 from unstuck.observe.places import Place
@@ -30,7 +32,7 @@ def scripts_written_by(step: Step, place: Place) -> Scripts:
     """Some agents make every edit by writing a script and then running it."""
     return {
         place.stored_path(write.path): _changes(
-            step._replace(writes=writes_of_script(write.added, write.path)), place
+            replace(step, writes=writes_of_script(write.added, write.path)), place
         )
         for write in step.writes[:_WRITES_PER_STEP]
         if write.whole_file

@@ -1,6 +1,8 @@
 """What a call sets out to do, whichever tool or command spells it."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 WriteKind = Literal[
     "code",  # source, config or data; also any write that can't be read
@@ -22,7 +24,7 @@ StepKind = Literal[
 ]
 
 
-class Write(NamedTuple):
+class Write(Struct, frozen=True):
     """One thing that a call alters. A dry run or a no-op makes none."""
 
     kind: WriteKind
@@ -37,7 +39,7 @@ class Write(NamedTuple):
     """Deletes or skips a test."""
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     """One part of a shell command line, or a whole edit."""
 
     kind: StepKind
@@ -62,7 +64,7 @@ class Step(NamedTuple):
     """The file that it executes: `a.py` for `python a.py`, and none for `mypy a.py`."""
 
 
-class Action(NamedTuple):
+class Action(Struct, frozen=True):
     """A whole call."""
 
     steps: tuple[Step, ...] = ()

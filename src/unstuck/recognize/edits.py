@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
 from unstuck.recognize.names import first_text, folded, table, words_of
@@ -70,7 +72,7 @@ def _read_fields(
         if words & {"append", "prepend", "insert"}:
             return (writes.replacement(path, "", added),)
         # What it overwrites is not shown, so the new text can't prove it harmless.
-        return (writes.unreadable(path)._replace(added=added),)
+        return (replace(writes.unreadable(path), added=added),)
     source, destination = first_text(fields, _SOURCE) or path, first_text(fields, _DESTINATION)
     if source and destination:
         copies = "copy" in words

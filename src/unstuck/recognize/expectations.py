@@ -3,6 +3,7 @@
 import re
 
 from unstuck.recognize.comparison.tokens import Digests, digests_of, members
+from unstuck.recognize.errors.screen import lines_holding
 from unstuck.recognize.names import table
 
 _EXAMINED = 20_000
@@ -17,10 +18,11 @@ _VALUE = (
 
 
 def compared_values(output: str) -> Digests:
-    text = output[-_EXAMINED:]
-    cues = list(filter(text.lower().__contains__, _CUES))
-    lines = (line[:400] for line in text.splitlines() if any(map(line.lower().__contains__, cues)))
-    return _values("\n".join(line for line in lines if re.search(_COMPARES, line)))
+    lines = output[-_EXAMINED:].splitlines()
+    lower = "\n".join(lines).lower()
+    cued = sorted({index for cue in _CUES for index in lines_holding(lower, cue)})
+    starts = (lines[index][:400] for index in cued)
+    return _values("\n".join(line for line in starts if re.search(_COMPARES, line)))
 
 
 def swaps_values(removed: str, added: str, compared: Digests) -> bool:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from unstuck.calls import Call
 from unstuck.recognize.actions import Action, Step
 from unstuck.recognize.names import CODE_KEYS, COMMAND_KEYS, first_text, folded, words_of
@@ -43,7 +45,7 @@ def _read_edit(call: Call, directory: str) -> Action:
     from unstuck.recognize.edits import read_edit
 
     writes = tuple(
-        write._replace(path=resolve(directory, write.path))
+        replace(write, path=resolve(directory, write.path))
         for write in read_edit(call.tool, call.arguments)
     )
     paths = tuple(dict.fromkeys(write.path for write in writes if write.path))
@@ -67,7 +69,7 @@ def _read_shell(tool: str, fields: dict[str, Any], directory: str) -> Action:
         return _read_code(tool, code, fields, directory)
     if typed := typed_in(fields):
         # Nothing says which program reads it, so it is never provably harmless.
-        return _unproven(read_command(typed, directory))._replace(process=process)
+        return replace(_unproven(read_command(typed, directory)), process=process)
     # Each cell of a notebook is a check of its own.
     name = one_line(" ".join((tool, *(str(fields[key]) for key in _CELL if key in fields))))
     return Action((Step("check", name, name, tool),))
@@ -104,7 +106,7 @@ def _read_code(tool: str, code: str, fields: dict[str, Any], directory: str) -> 
 
 
 def _unproven(action: Action) -> Action:
-    return action._replace(read_only=False, only_kills=False)
+    return replace(action, read_only=False, only_kills=False)
 
 
 def _query(value: Any, keys: tuple[str, ...], depth: int = 4) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from unstuck.recognize.actions import WriteKind
 from unstuck.recognize.statements import (
     Statement,
@@ -59,7 +61,7 @@ def without_debug_statements(text: str) -> str:
 
         # A plain print may be the program's purpose, so what feeds it is code.
         plain = {text for text in _only(statements, "debug") if not _says_debug(text)}
-        labelled = [s._replace(kind="code") if s.text in plain else s for s in statements]
+        labelled = [replace(s, kind="code") if s.text in plain else s for s in statements]
         statements = [each for each in without_scaffolding(labelled) if each.text not in plain]
     return "\n".join(" " * each.indent + each.text for each in statements if each.kind == "code")
 

@@ -1,7 +1,8 @@
 """Where a file comes closest to a text that an edit looked for, and how the two differ."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _LINES_SOUGHT = 200
 _CANDIDATES = 30
@@ -9,7 +10,7 @@ _WIDTH = 200
 _LIKENESS = 0.4
 
 
-class Nearest(NamedTuple):
+class Nearest(Struct, frozen=True):
     difference: str
     """One sentence, in fixed words."""
     line_number: int

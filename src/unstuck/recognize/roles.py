@@ -6,7 +6,9 @@ a `search` lifts one, so those three need evidence for them and none against.
 
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from unstuck.calls import Role
 from unstuck.recognize.names import COMMAND_KEYS, fold, table, words_of
@@ -106,7 +108,7 @@ _SAYS_WEB = (
 )
 
 
-class _Tool(NamedTuple):
+class _Tool(Struct, frozen=True):
     name: tuple[str, ...]
     """The words of its own name. They include a server's, unless `__` set that apart."""
     words: frozenset[str]

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from msgspec.structs import replace
+
 from unstuck.recognize.statements import Statement
 
 # Go's `if err := save(); err != nil` does work of its own.
@@ -43,7 +45,7 @@ def without_scaffolding(
 
 def _mark(statements: list[Statement], *indexes: int) -> None:
     for index in indexes:
-        statements[index] = statements[index]._replace(kind="debug")
+        statements[index] = replace(statements[index], kind="debug")
 
 
 def _mark_names(statements: list[Statement], other: Sequence[Statement]) -> None:
@@ -52,7 +54,7 @@ def _mark_names(statements: list[Statement], other: Sequence[Statement]) -> None
     uses = Counter(word for each in statements if each.kind == "code" for word in _words(each))
     elsewhere = {word for each in other if each.kind == "code" for word in _words(each)}
     lines_elsewhere = {each.text for each in other}
-    following = None
+    following: int | None = None
     for index, statement in reversed([*enumerate(statements)]):
         if statement.kind != "code":
             continue
@@ -61,7 +63,7 @@ def _mark_names(statements: list[Statement], other: Sequence[Statement]) -> None
         returns = following and statements[following].text.rstrip(";") == f"return {name}"
         if following and is_new and returns and uses[name] == 2:
             # `return f()`, taken apart to print the result.
-            statements[following] = statements[following]._replace(text=f"return {value}")
+            statements[following] = replace(statements[following], text=f"return {value}")
         elif not (is_new and uses[name] == 1) and (
             statement.text in lines_elsewhere or not re.match(_SETS_UP_OUTPUT, statement.text)
         ):

@@ -5,7 +5,10 @@ To add a way of printing, add it to `_PRINTS` or `_BARE_PRINTS`, with a clue in 
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 _PRINTS = (
     r"p?print|pprint\.pp\w*|ic|breakpoint|(?:i?pdb|traceback)\.(?:set_trace|print_\w+)"
@@ -55,7 +58,7 @@ _LONGEST_SPLIT = 1000
 """A longer line is generated or minified, and is code as it stands."""
 
 
-class Statement(NamedTuple):
+class Statement(Struct, frozen=True):
     kind: Literal["code", "comment", "debug"]
     text: str
     indent: int
@@ -95,7 +98,7 @@ def _with_debug_files(statements: list[Statement]) -> Iterator[Statement]:
         elif each.indent <= depth:
             handle = ""
         writes = opened or (handle and each.text.startswith(handle))
-        yield each._replace(kind="debug") if writes else each
+        yield replace(each, kind="debug") if writes else each
 
 
 def _statement(text: str, indent: int, following: Iterator[str]) -> Statement:

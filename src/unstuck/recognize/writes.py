@@ -6,6 +6,8 @@ Most calls write no text, so `lines` loads on first use.
 import posixpath
 import re
 
+from msgspec.structs import replace
+
 from unstuck.recognize.actions import Write, WriteKind
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import is_temporary, suffix_of
@@ -52,7 +54,7 @@ def insertion(path: str, added: str, sought: str = "") -> Write:
         return instead
     beside = replacement(path, "", added)
     # What else the script does to the file isn't shown, so a comment can't prove it harmless.
-    return beside if beside.kind == "debug" else unreadable(path)._replace(added=added)
+    return beside if beside.kind == "debug" else replace(unreadable(path), added=added)
 
 
 def creation(path: str, content: str) -> Write:
@@ -77,7 +79,7 @@ def unreadable(path: str = "") -> Write:
 def same_change(write: Write, path: str) -> Write:
     """The change that `write` makes, made to one more file."""
     kinds = _kind_of_file(path), _kind_of_file(write.path)
-    return write._replace(path=path, kind=write.kind if kinds == ("code", "code") else kinds[0])
+    return replace(write, path=path, kind=write.kind if kinds == ("code", "code") else kinds[0])
 
 
 def move(source: str, destination: str) -> tuple[Write, ...]:
@@ -86,7 +88,7 @@ def move(source: str, destination: str) -> tuple[Write, ...]:
         return ()
     gone = deletion(source)
     stays_a_test = _is_test_file(destination) or not suffix_of(destination)
-    return gone._replace(drops_test=gone.drops_test and not stays_a_test), unreadable(destination)
+    return replace(gone, drops_test=gone.drops_test and not stays_a_test), unreadable(destination)
 
 
 def saved_output(path: str) -> Write:

@@ -2,9 +2,10 @@
 
 import json
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from unstuck.gate.state import CheckRecord, Conversation, Problem, keep_recent
 from unstuck.store.database import UNREADABLE, Database
@@ -14,7 +15,7 @@ _CACHED = 16
 _TABLES = {"problems": Problem, "checks": CheckRecord}
 
 
-class Loaded(NamedTuple):
+class Loaded(Struct, frozen=True):
     conversation: Conversation
     row: str | None
     """What the file holds for it."""

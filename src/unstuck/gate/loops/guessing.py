@@ -6,6 +6,7 @@ Each guess has an error of its own. They are made one problem, under the first o
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.gate import changes
 from unstuck.gate.context import Context
@@ -58,9 +59,9 @@ def relabel(conversation: Conversation, event: Event) -> Event:
             keep_recent(memory.guesses, error.fingerprint, found.fingerprint, _GUESSES_KEPT)
             guessed.add(found.fingerprint)
         fingerprint = problem.fingerprint if problem else error.fingerprint
-        errors.setdefault(fingerprint, error._replace(fingerprint=fingerprint))
-    report = event.report._replace(errors=tuple(errors.values()))
-    return event._replace(report=report, judged=frozenset(guessed))
+        errors.setdefault(fingerprint, replace(error, fingerprint=fingerprint))
+    report = replace(event.report, errors=tuple(errors.values()))
+    return replace(event, report=report, judged=frozenset(guessed))
 
 
 def watch(conversation: Conversation, event: Event, context: Context) -> Iterator[Signal]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from unstuck.gate import changes, movement, noise, progress, shrinking, starts
 from unstuck.gate.context import Context
 from unstuck.gate.exemptions import Recurrence, exemption_for
@@ -54,9 +56,9 @@ def _count(conversation: Conversation, run: CheckRun, context: Context) -> Itera
     change_number = starts.changes_before(conversation, run)
     noisy = noise.noise_in(conversation, run)
     if all(error.fingerprint in noisy for error in report.errors):
-        report = report._replace(errors=report.later + report.errors)
+        report = replace(report, errors=report.later + report.errors)
     gains = progress.record_run(conversation, check, report, change_number)
-    moved = movement.record_run(conversation, run._replace(report=report), change_number)
+    moved = movement.record_run(conversation, replace(run, report=report), change_number)
     for rank, error in enumerate(report.errors):
         problem = conversation.problems.get(error.fingerprint)
         if error.fingerprint in run.judged:

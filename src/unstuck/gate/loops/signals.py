@@ -1,7 +1,8 @@
 """What a loop rule is, and what it can say. It never counts, blocks or lifts by itself."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.decisions import DecisionKind, Wording
 from unstuck.gate.context import Context
@@ -9,7 +10,7 @@ from unstuck.gate.state import Conversation, Fix, Problem
 from unstuck.observe.observation import Event
 
 
-class FailedFix(NamedTuple):
+class FailedFix(Struct, frozen=True):
     """Count a fix against a problem. Enough of these block it."""
 
     problem: Problem
@@ -17,13 +18,13 @@ class FailedFix(NamedTuple):
     reason: str
 
 
-class Solved(NamedTuple):
+class Solved(Struct, frozen=True):
     problem: Problem
     fix_summary: str
     reason: str
 
 
-class Advice(NamedTuple):
+class Advice(Struct, frozen=True):
     """Tell the agent that this looks like a loop. It refuses nothing and adds to no count."""
 
     reason: str
@@ -36,7 +37,7 @@ class Advice(NamedTuple):
     for_person: Wording = Wording()
 
 
-class Remark(NamedTuple):
+class Remark(Struct, frozen=True):
     """Any other decision, such as a first sighting or a fix that is not counted."""
 
     kind: DecisionKind
@@ -48,7 +49,7 @@ class Remark(NamedTuple):
 Signal = FailedFix | Solved | Advice | Remark
 
 
-class Loop(NamedTuple):
+class Loop(Struct, frozen=True):
     name: str
     """The `rule` of its decisions, and the key of its memory in a conversation."""
     watch: Callable[[Conversation, Event, Context], Iterable[Signal]]

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from unstuck.calls import Call, Caller
 from unstuck.decisions import Decision
 from unstuck.guard.pipeline import Pipeline
@@ -64,7 +66,7 @@ def run_tool(
         text, signature = checked[name], observe_signature(checked[name])
         if tool in _REPORTS:
             facts = pipeline.facts_about(caller, signature.error.message, text)
-            signature = signature._replace(facts=facts)
+            signature = replace(signature, facts=facts)
         checked[name] = signature
     call = Call(tool, "other", arguments or {}, id=call_id)
     with pipeline.transaction(caller, call, keys_of(call)) as (transaction, trail):

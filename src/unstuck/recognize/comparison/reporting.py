@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import DETAIL_LINES
@@ -39,7 +41,7 @@ Diff = list[tuple[int, str, str]]
 """The index, sign and text of each line that a diff in an output adds or takes away."""
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     """An output, and the parts of it that report its failure."""
 
     lines: list[str]

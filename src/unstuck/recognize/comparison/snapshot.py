@@ -1,6 +1,6 @@
 """What is kept of one failing run."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from unstuck.recognize.comparison.measures import Measure, read_measures
 from unstuck.recognize.comparison.reporting import Reading, diff_lines, reporting_lines
@@ -17,7 +17,7 @@ _DEFAULT_LINES = 10
 _COMMAND_LIMIT = 2_000
 
 
-class Snapshot(NamedTuple):
+class Snapshot(Struct, frozen=True):
     words: Words = Words()
     measures: tuple[Measure, ...] = ()
     statements: tuple[tuple[str, Digests], ...] = ()

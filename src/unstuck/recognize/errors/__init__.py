@@ -6,6 +6,8 @@ that matter, or resorts to `guessing`, and `problems` gives each its fingerprint
 `assertions` and `normalise`.
 """
 
+from msgspec.structs import replace
+
 from unstuck.recognize.errors.denials import is_denial
 from unstuck.recognize.errors.failing_tests import FailingTest, find_failing_tests
 from unstuck.recognize.errors.findings import Finding, collect
@@ -52,7 +54,7 @@ def read_output(text: str, *, failed: bool = False) -> Report:
     sightings = _by_message(findings)
     errors += [describe_repeats(lines, same) for same in sightings[:PROBLEM_LIMIT]]
     if errors and not tests:
-        errors[0] = errors[0]._replace(former_lines=former_lines(lines, errors[0]))
+        errors[0] = replace(errors[0], former_lines=former_lines(lines, errors[0]))
     last = max(errors, key=lambda error: error.line) if errors and not failed else None
     return Report(
         errors=() if denied else _merged(errors),
@@ -98,6 +100,6 @@ def _merged(errors: list[Error]) -> tuple[Error, ...]:
         if first := merged.get(error.fingerprint):
             files = tuple(dict.fromkeys(first.files + error.files))
             elsewhere = error.evidence == "diagnostic" or len(files) > len(first.files)
-            error = first._replace(files=files, places=first.places + error.places * elsewhere)
+            error = replace(first, files=files, places=first.places + error.places * elsewhere)
         merged[error.fingerprint] = error
     return tuple(merged.values())

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.findings import Finding
@@ -24,7 +26,7 @@ _DIVIDERS = (*_HEADINGS, "passed_test", "boundary", "passed", "failed")
 _NONE, _LISTED, _SAID, _RAISED = range(4)
 
 
-class FailingTest(NamedTuple):
+class FailingTest(Struct, frozen=True):
     name: str
     """Empty when a whole file of tests could not be run."""
     reason: Finding
@@ -122,7 +124,7 @@ def _mention(
         reason, quality = own[0], _RAISED
     elif said := _first_words(lines, start, min(end, start + _SECTION_LINES), reason):
         reason, quality = said, _SAID
-    reason = reason._replace(toolchain=mark.toolchain or reason.toolchain)
+    reason = replace(reason, toolchain=mark.toolchain or reason.toolchain)
     return FailingTest(
         name, reason, min(start, mark.line), end, quality, mark.groups.get("file", "")
     )
@@ -136,7 +138,7 @@ def _first_words(lines: list[str], start: int, end: int, heading: Finding) -> Fi
         # Debug prints and failures look alike here, but a failure compares, or comes last.
         comparing = (i for i, match in logged.items() if _COMPARING.regex.match(match[2]))
         index = next(comparing, max(logged))
-        return heading._replace(line=index, message=logged[index][2], file=logged[index][1])
+        return replace(heading, line=index, message=logged[index][2], file=logged[index][1])
     if any("subtestsFailed" in lines[index] for index in spoken):
         return None  # A suite, which only counts its tests.
     if any(lines[index].lstrip().startswith("def ") for index in spoken):
@@ -150,7 +152,7 @@ def _first_words(lines: list[str], start: int, end: int, heading: Finding) -> Fi
     )
     indented = (i for i in spoken[:1] if wording.indent(lines[i]))
     for index in chain(wrong, indented):
-        return heading._replace(line=index, message=lines[index].strip())
+        return replace(heading, line=index, message=lines[index].strip())
     return None
 
 
@@ -170,7 +172,7 @@ def _best_mentions(mentions: list[FailingTest]) -> list[FailingTest]:
         name = " ".join(key)
         outdone = name and best[name] > (mention.quality, len(key))
         if not outdone and (mention.quality == _RAISED or not name or name not in parents):
-            tests.append(mention._replace(file=mention.file or files.get(name, "")))
+            tests.append(replace(mention, file=mention.file or files.get(name, "")))
     return list(
         {(test.name, test.quality > _LISTED and test.start): test for test in tests}.values()
     )
@@ -204,5 +206,5 @@ def _with_loose_reasons(
         ):
             end = min(length, reason.line + _SECTION_LINES)
             start = max(0, reason.line - 1)
-            tests[at] = test._replace(reason=reason, quality=_RAISED, start=start, end=end)
+            tests[at] = replace(test, reason=reason, quality=_RAISED, start=start, end=end)
     return tests

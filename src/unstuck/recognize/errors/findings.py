@@ -1,7 +1,10 @@
 """From matched lines to whole errors: their messages, details and causes."""
 
 from itertools import takewhile
-from typing import NamedTuple, cast, get_args
+from typing import cast, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import DETAIL_LINES, completed, find_below
@@ -14,7 +17,7 @@ EVIDENCE = frozenset(get_args(Evidence))
 _CHAINED = ("cause", "wrapper")
 
 
-class Finding(NamedTuple):
+class Finding(Struct, frozen=True):
     """One sighting of an error, before it is normalised."""
 
     line: int
@@ -42,11 +45,11 @@ def collect(lines: list[str], marks: list[Mark]) -> list[Finding]:
         elif kind == "pointer":
             _point(lines, mark, findings)
         elif kind == "cause" and findings:
-            findings[-1] = findings[-1]._replace(cause=_cause(lines, mark))
+            findings[-1] = replace(findings[-1], cause=_cause(lines, mark))
         elif kind == "wrapper" and findings:
             wrapped = findings[-1]
             cause = wrapped.cause or wrapped.message
-            findings[-1] = wrapped._replace(message=mark.groups["message"], cause=cause)
+            findings[-1] = replace(wrapped, message=mark.groups["message"], cause=cause)
         elif (kind in EVIDENCE or kind in _CHAINED) and (found := _finding(lines, mark)):
             if found.evidence == "crash" and link:
                 found = _linked(lines, found, findings[link[0]], link[1])
@@ -54,7 +57,7 @@ def collect(lines: list[str], marks: list[Mark]) -> list[Finding]:
                 link = None
             elif found.evidence == "crash" and findings and _is_log_of(findings[-1], mark):
                 findings.pop()
-                found = found._replace(evidence="logged")
+                found = replace(found, evidence="logged")
             findings.append(found)
     return findings
 
@@ -63,7 +66,7 @@ def _linked(lines: list[str], found: Finding, first: Finding, link: str) -> Find
     raised = any("raise " in line for line in lines[max(0, found.line - 3) : found.line])
     if link == "handler_follows" and not raised:
         return found
-    return found._replace(cause=first.cause or first.message, start=first.start)
+    return replace(found, cause=first.cause or first.message, start=first.start)
 
 
 def _is_log_of(record: Finding, stack: Mark) -> bool:
@@ -138,7 +141,7 @@ def _point(lines: list[str], mark: Mark, findings: list[Finding]) -> None:
     if file := mark.groups.get("file"):
         names_nothing = not any(map(found.message.__contains__, "`'\""))
         if names_nothing and (label := explanation(lines, mark.line)):
-            found = found._replace(message=f"{found.message}: {label}")
+            found = replace(found, message=f"{found.message}: {label}")
         place = f"{file}:{mark.groups['line']}"
-        found = found._replace(evidence="diagnostic", file=file, place=place)
+        found = replace(found, evidence="diagnostic", file=file, place=place)
     findings.append(found)

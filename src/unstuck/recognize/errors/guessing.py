@@ -1,5 +1,7 @@
 """Finding the error in an output where no line has the shape of one."""
 
+from msgspec.structs import replace
+
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import completed, is_vague
 from unstuck.recognize.errors.findings import Finding
@@ -84,7 +86,7 @@ def _with_its_start(lines: list[str], found: Finding) -> Finding:
     above = lines[found.line - 1] if found.line else ""
     goes_on = not found.message[0].isupper() and is_vague(found.message)
     if goes_on and _UNFINISHED.regex.search(above):
-        return found._replace(line=found.line - 1, message=f"{above.strip()} {found.message}")
+        return replace(found, line=found.line - 1, message=f"{above.strip()} {found.message}")
     return found
 
 

@@ -1,5 +1,7 @@
 """Naming a finding: its fingerprint, its category and the files that it involves."""
 
+from msgspec.structs import replace
+
 from unstuck.recognize.digests import digest
 from unstuck.recognize.errors import assertions, whereabouts
 from unstuck.recognize.errors.categories import categorise
@@ -43,7 +45,7 @@ def describe_error(lines: list[str], found: Finding) -> Error:
     elif found.evidence == "diagnostic":
         site = whereabouts.site_of_diagnostic(lines, found.line, found.file)
     if not found.file and found.place:
-        found = found._replace(file=whereabouts.heading_above(lines, found.line))
+        found = replace(found, file=whereabouts.heading_above(lines, found.line))
     return _error(found, text, rules, whereabouts.files(found.file, own_part), assertion, site)
 
 
@@ -66,13 +68,13 @@ def describe_repeats(lines: list[str], sightings: list[Finding]) -> Error:
         return error
     files = dict.fromkeys((*error.files, *(found.file for found in sightings if found.file)))
     places = {found.place if found.file else found.line for found in sightings if found.place}
-    return error._replace(files=tuple(files), places=len(places) or 1)
+    return replace(error, files=tuple(files), places=len(places) or 1)
 
 
 def describe_test(lines: list[str], test: FailingTest) -> Error:
     found = test.reason
     if not test.name:
-        return describe_error(lines, found._replace(start=test.start))
+        return describe_error(lines, replace(found, start=test.start))
     rules = [found.rule]
     raised = _CLASS.regex.match(found.message)
     assertion = (
@@ -85,14 +87,14 @@ def describe_test(lines: list[str], test: FailingTest) -> Error:
     else:
         # Reporters differ in whether they print an exception's class, and its words say enough.
         reason = _text(
-            found._replace(message=found.message[raised.end() if raised else 0 :]), rules
+            replace(found, message=found.message[raised.end() if raised else 0 :]), rules
         )
     name = normalise(name_key(test.name), rules)
     files = whereabouts.files(test.file or found.file, lines[test.start : test.end])
     site = "" if assertion else whereabouts.site_of_crash(lines[: test.end], test.start, found.line)
     error = _error(found, f"{name}: {reason}", rules, files, assertion, site)
     message = _readable(f"{test.name}: {error.message}" if error.message else f"{test.name} failed")
-    return error._replace(test=test.name, message=message, evidence="test")
+    return replace(error, test=test.name, message=message, evidence="test")
 
 
 def _text(found: Finding, rules: list[str]) -> str:

@@ -5,7 +5,8 @@ A fingerprint leaves them out, and the comparison of two runs follows them.
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.recognize.errors.rules import Pattern
 
@@ -76,7 +77,7 @@ _SIZE = Pattern(
 )
 
 
-class Quantity(NamedTuple):
+class Quantity(Struct, frozen=True):
     value: float
     """In seconds or bytes, if it is a time or a size."""
     start: int

@@ -1,12 +1,14 @@
 """What an output says."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 Category = Literal["syntax", "type", "import", "build", "test", "runtime", "config", "unknown"]
 Evidence = Literal["test", "diagnostic", "crash", "labelled", "complaint", "logged", "hint"]
 
 
-class Error(NamedTuple):
+class Error(Struct, frozen=True):
     """One problem, as one output shows it."""
 
     fingerprint: str
@@ -36,7 +38,7 @@ class Error(NamedTuple):
     """Lines by which an earlier version may have stored it. May hold secrets."""
 
 
-class Report(NamedTuple):
+class Report(Struct, frozen=True):
     errors: tuple[Error, ...] = ()
     """Distinct problems, the main one first."""
     summary: Literal["passed", "failed"] | None = None
@@ -58,7 +60,7 @@ class Report(NamedTuple):
     """Where failure is in doubt: whether it ends on its last error, or says that all is well."""
 
 
-class Judgement(NamedTuple):
+class Judgement(Struct, frozen=True):
     """Whether the thing that ran failed. Neither `failed` nor `passed` means: can't tell."""
 
     failed: bool

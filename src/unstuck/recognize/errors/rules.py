@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from unstuck.recognize.errors.report import Category
 
@@ -112,7 +114,7 @@ class Rewrite(Pattern):
         return text
 
 
-class Toolchain(NamedTuple):
+class Toolchain(Struct, frozen=True):
     """All that is known about one language and its usual tools."""
 
     name: str

@@ -1,13 +1,14 @@
 """Trying the rule tables on an output, without trying every rule on every line."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from unstuck.recognize.errors import general, wording
 from unstuck.recognize.errors.rules import Pattern, Rule
+from unstuck.recognize.errors.screen import lines_holding
 from unstuck.recognize.errors.toolchains import TOOLCHAINS
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True):
     """A line that a rule matched."""
 
     line: int
@@ -80,19 +81,6 @@ def _candidates(prose: dict[int, str]) -> dict[int, list[int]]:
     indexes = list(prose)
     text = "\n".join(prose.values())
     for cue in filter(text.__contains__, _BY_CUE):
-        for position in _lines_holding(text, cue):
+        for position in lines_holding(text, cue):
             found.setdefault(indexes[position], []).extend(_BY_CUE[cue])
     return found
-
-
-def _lines_holding(text: str, cue: str) -> list[int]:
-    """The indexes of the lines that hold `cue`, found without looking at the others."""
-    indexes = []
-    index = counted = 0
-    position = text.find(cue)
-    while position >= 0:
-        index += text.count("\n", counted, position)
-        indexes.append(index)
-        counted = text.find("\n", position)
-        position = text.find(cue, counted) if counted >= 0 else -1
-    return indexes

@@ -82,6 +82,19 @@ def prose_of(lines: list[str]) -> dict[int, str]:
     }
 
 
+def lines_holding(text: str, cue: str) -> list[int]:
+    """The indexes of the lines that hold `cue`, found without looking at the others."""
+    indexes = []
+    index = counted = 0
+    position = text.find(cue)
+    while position >= 0:
+        index += text.count("\n", counted, position)
+        indexes.append(index)
+        counted = text.find("\n", position)
+        position = text.find(cue, counted) if counted >= 0 else -1
+    return indexes
+
+
 def _shortened(line: str) -> str:
     """Cut between words, which leaves no half of a secret."""
     return line[

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.completion import is_vague
 from unstuck.recognize.errors.findings import EVIDENCE, Finding
@@ -98,7 +100,7 @@ def _with_cause_above(lines: list[str], found: Finding) -> Finding:
     above = lines[found.line - 1]
     if not above[:1].isalpha() or wording.is_aside(above) or wording.is_footer(above):
         return found
-    return found._replace(cause=above) if wording.alarm(above) == wording.ALARMING else found
+    return replace(found, cause=above) if wording.alarm(above) == wording.ALARMING else found
 
 
 def _main_first(findings: list[Finding]) -> list[Finding]:

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from string import ascii_letters
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.rules import Pattern
@@ -40,7 +42,7 @@ _COUNT = Pattern(
 )
 
 
-class Summary(NamedTuple):
+class Summary(Struct, frozen=True):
     verdict: Verdict | None
     passed: int | None
     failed: int | None

@@ -7,6 +7,8 @@ and `programs` asks the module that knows that program for its effect.
 from collections.abc import Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from unstuck.recognize.actions import Action, Step, Write
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import resolve
@@ -52,7 +54,7 @@ def read_code(interpreter: str, code: str, directory: str = "") -> Action:
     if len(code) > LONGEST_COMMAND:
         return _unreadable(code)
     found, effect = Invocation(interpreter, interpreter, [], []), script_effect(code)
-    writes = tuple(write._replace(path=resolve(directory, write.path)) for write in effect.writes)
+    writes = tuple(replace(write, path=resolve(directory, write.path)) for write in effect.writes)
     identity = identity_of(found, directory, code)
     step = Step(effect.kind, one_line(code), identity, interpreter, (), writes, directory=directory)
     return Action((step,), releases_gate=releases_gate(found, effect))

@@ -1,11 +1,11 @@
 """What one program does, before its pipes and redirections are taken into account."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from unstuck.recognize.actions import StepKind, Write
 
 
-class Effect(NamedTuple):
+class Effect(Struct, frozen=True):
     kind: StepKind
     writes: tuple[Write, ...] = ()
     read_only: bool = False

@@ -2,6 +2,8 @@
 
 import posixpath
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
 from unstuck.recognize.names import table
@@ -63,7 +65,7 @@ def file_effect(program: str, arguments: list[str], stdin: str | None) -> Effect
         case "curl" | "wget":
             saved = values_of(arguments, "-o", "--output", "-O" if program == "wget" else "-o")
             kept = [path for path in saved if path not in ("-", "/dev/null")]
-            return CHECK._replace(writes=tuple(map(writes.saved_output, kept)))
+            return replace(CHECK, writes=tuple(map(writes.saved_output, kept)))
     return None
 
 

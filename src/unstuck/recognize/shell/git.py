@@ -1,5 +1,7 @@
 """What `git` and `gh` do, by subcommand."""
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
 from unstuck.recognize.names import table
@@ -46,7 +48,7 @@ def read_git(arguments: list[str], stdin: str | None) -> Effect:
     options = arguments[: len(arguments) - len(command)]
     verb, *rest = command or ["version"]
     if verb in _READS or _lists(verb, rest):
-        return READ._replace(read_only=_is_harmless(options, verb, rest))
+        return replace(READ, read_only=_is_harmless(options, verb, rest))
     if has_option(rest, "", "--help", "--dry-run"):
         return READ
     paths = operands(rest)

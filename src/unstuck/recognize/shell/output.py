@@ -1,7 +1,8 @@
 """Where a command's output goes: down a pipe, into a file, or out of sight."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
@@ -18,7 +19,7 @@ _HIDES_NOTHING = (["cat"], ["tee"], ["Out-String"], ["Out-Host"])
 _COMPOSERS = table("cat sed awk echo printf tee head tail jq envsubst")
 
 
-class Pipe(NamedTuple):
+class Pipe(Struct, frozen=True):
     """What a command prints."""
 
     text: str | None

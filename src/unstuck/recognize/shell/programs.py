@@ -1,5 +1,7 @@
 """Sends a program to the module that knows it."""
 
+from msgspec.structs import replace
+
 from unstuck.recognize.names import table
 from unstuck.recognize.shell import readers
 from unstuck.recognize.shell.effects import KILL, OTHER, PROVEN_READ, READ, Effect
@@ -28,21 +30,21 @@ def effect_of(found: Invocation, stdin: str | None) -> Effect:
         return effect
     genuine = found.direct and readers.is_system_program(found.path)
     safe = all(map(readers.is_safe_to_export, found.assignments))
-    return effect._replace(read_only=genuine and safe)
+    return replace(effect, read_only=genuine and safe)
 
 
 def _effect(found: Invocation, stdin: str | None) -> Effect:
     program, arguments = found.program, found.arguments
     if not found.path:
-        return OTHER._replace(read_only=all(map(readers.is_safe_to_set, found.assignments)))
+        return replace(OTHER, read_only=all(map(readers.is_safe_to_set, found.assignments)))
     if program.lower() in _INERT:
-        return OTHER._replace(read_only=True)
+        return replace(OTHER, read_only=True)
     if program.lower() in _WAITS:
         return Effect("wait", read_only=True)
     if program in _DECLARES:
-        return OTHER._replace(read_only=all(map(readers.is_safe_to_export, arguments)))
+        return replace(OTHER, read_only=all(map(readers.is_safe_to_export, arguments)))
     if program == "read":
-        return OTHER._replace(read_only=all(map(readers.is_safe_to_set, arguments)))
+        return replace(OTHER, read_only=all(map(readers.is_safe_to_set, arguments)))
     if program.lower() in _HOUSEKEEPING:
         return OTHER
     if program.lower() in _KILLS:
@@ -60,5 +62,5 @@ def _effect(found: Invocation, stdin: str | None) -> Effect:
         if effect := file_effect(program, arguments, stdin):
             return effect
         if readers.is_reader(program):
-            return READ._replace(read_only=readers.only_reads(program, arguments))
+            return replace(READ, read_only=readers.only_reads(program, arguments))
     return inline_effect(program, arguments, stdin) or toolchain_effect(program, arguments)

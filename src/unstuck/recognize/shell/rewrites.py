@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Step, Write
 from unstuck.recognize.shell.interpreters import inline_effect
@@ -22,12 +24,12 @@ def as_one_edit(earlier: Sequence[Step], found: Invocation, move: Step) -> tuple
         return None
     saved = (Write("capture", move.targets[0]),)
     edit = (writes.same_change(write, move.targets[1]),)
-    return source._replace(kind="other", writes=saved), move._replace(writes=edit)
+    return replace(source, kind="other", writes=saved), replace(move, writes=edit)
 
 
 def _write_of(found: Invocation, source: Step, earlier: Sequence[Step]) -> Write | None:
     if found.program == "sed":
-        return next((write._replace(path="") for write in sed_writes(found.arguments)), None)
+        return next((replace(write, path="") for write in sed_writes(found.arguments)), None)
     if found.program == "awk":
         printed = "\n".join(re.findall(_AWK_PRINT, " ".join(found.arguments)))
         return writes.insertion("", printed.replace('\\"', '"'))

@@ -4,7 +4,9 @@ To add a runner, add a row to `_RUNNERS`.
 """
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import suffix_of
@@ -14,7 +16,7 @@ from unstuck.recognize.shell.readers import is_system_program
 from unstuck.recognize.shell.syntax import Expanded
 
 
-class Invocation(NamedTuple):
+class Invocation(Struct, frozen=True):
     program: str
     """Without its folder, version or `.exe`."""
     path: str
@@ -29,7 +31,7 @@ class Invocation(NamedTuple):
     """Run by `python -m`."""
 
 
-class _Runner(NamedTuple):
+class _Runner(Struct, frozen=True):
     valued: str = ""
     """Its options that take a value."""
     skips: int = 0
@@ -103,7 +105,7 @@ def find_program(words: list[str], assignments: list[str]) -> Invocation:
         if not found.arguments:
             return found
         path, *arguments = found.arguments
-        found = found._replace(program=_name(path), path=path, arguments=arguments)
+        found = replace(found, program=_name(path), path=path, arguments=arguments)
         inner = _behind_python(found) if found.program == "python" else _behind_runner(found)
         if inner is None:
             return _with_interpreter(found)
@@ -129,7 +131,7 @@ def _with_interpreter(found: Invocation) -> Invocation:
     if interpreter is None:
         return found
     arguments = [found.path, *found.arguments]
-    return found._replace(program=interpreter, path=interpreter, arguments=arguments, direct=False)
+    return replace(found, program=interpreter, path=interpreter, arguments=arguments, direct=False)
 
 
 def _behind_python(found: Invocation) -> Invocation | None:
@@ -138,7 +140,7 @@ def _behind_python(found: Invocation) -> Invocation | None:
         if word.startswith("-m"):
             command = [word[2:], *words] if word[2:] else [*words]
             direct = found.direct and command[:1] == ["pip"] and is_system_program(found.path)
-            return found._replace(arguments=command, direct=direct, module=True)
+            return replace(found, arguments=command, direct=direct, module=True)
         if word in ("-W", "-X"):
             next(words, None)
         elif word in ("-", "-c") or not word.startswith("-"):
@@ -148,7 +150,7 @@ def _behind_python(found: Invocation) -> Invocation | None:
 
 def _behind_runner(found: Invocation) -> Invocation | None:
     if found.program in ("yarn", "pnpm") and not _NODE_TOOLS.isdisjoint(found.arguments[:1]):
-        return found._replace(direct=False)
+        return replace(found, direct=False)
     if found.program not in _FIRST_WORDS:
         return None
     words = [found.program, *found.arguments]
@@ -171,7 +173,8 @@ def _behind_runner(found: Invocation) -> Invocation | None:
         command.append(Expanded("{}"))
     writes_a_file = found.program == "time" and has_option(options, "o", "--output")
     harmless = runner.harmless and found.path == found.program and not writes_a_file
-    return found._replace(
+    return replace(
+        found,
         arguments=command,
         assignments=assignments,
         directory="".join(values_of(options, "--directory", "-C", "--chdir")[:1])

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
 from unstuck.recognize.lines import finds_debug_output
@@ -69,9 +71,9 @@ def sed_writes(arguments: list[str]) -> tuple[Write, ...]:
     only_prints = not new or writes.replacement("", "", new).kind == "debug"
     rewrites_a_print = new and not old.endswith(".*")
     if only_prints and not rewrites_a_print and all(map(finds_debug_output, removed or [""])):
-        write = write._replace(kind="debug")
+        write = replace(write, kind="debug")
     elif not shows_all:
-        write = write._replace(kind=writes.unreadable(write.path).kind)
+        write = replace(write, kind=writes.unreadable(write.path).kind)
     return (write, *(writes.same_change(write, path) for path in files[1:]))
 
 

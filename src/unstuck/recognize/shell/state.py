@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping
 from itertools import islice, product
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.recognize.names import table
 from unstuck.recognize.paths import enter
@@ -20,7 +22,7 @@ _LONGEST_IN_LOOP = 500
 _USE = r"\$(\w+)|\$\{(\w+)\}"
 
 
-class ShellState(NamedTuple):
+class ShellState(Struct, frozen=True):
     directory: str
     previous_directory: str = ""
     exits_on_error: bool = False
@@ -43,7 +45,7 @@ class ShellState(NamedTuple):
     def with_options(self, options: list[str]) -> "ShellState":
         exits = "+e" not in options and (self.exits_on_error or has_option(options, "e"))
         pipes = "+o" not in options if "pipefail" in options else self.pipes_fail
-        return self._replace(exits_on_error=exits, pipes_fail=pipes)
+        return replace(self, exits_on_error=exits, pipes_fail=pipes)
 
     def expand(self, words: list[str]) -> list[str]:
         """Fill in the variables that this command line set. Such a word still proves nothing."""
@@ -61,7 +63,7 @@ class ShellState(NamedTuple):
         name, *values = group.loop
         plain = all(type(value) is str and re.fullmatch(r"[^\s$`{]+", value) for value in values)
         known = plain and not _may_set(group.parts, name)
-        return self._replace(loops={**self.loops, name: values if known else []})
+        return replace(self, loops={**self.loops, name: values if known else []})
 
     def rounds(self, words: list[str]) -> list[list[str]]:
         """The words in each round of the enclosing loops; nothing if the rounds aren't known."""
@@ -83,14 +85,14 @@ class ShellState(NamedTuple):
         entered = self.previous_directory if folder == "-" else enter(self.directory, folder)
         if len(entered) > LONGEST_PATH:
             raise TooComplexError
-        return self._replace(directory=entered, previous_directory=self.directory)
+        return replace(self, directory=entered, previous_directory=self.directory)
 
     def _with_variables(self, assignments: list[str]) -> "ShellState":
         known = dict(self.variables)
         for name, _, value in (assignment.partition("=") for assignment in assignments):
             if len(value) < LONGEST_PATH and "$(" not in value and len(known) < _MOST_VARIABLES:
                 known[name] = value
-        return self._replace(variables=known)
+        return replace(self, variables=known)
 
 
 def _may_set(parts: list[Part], name: str) -> bool:

@@ -1,6 +1,7 @@
 """Walks a parsed command line in the order in which it runs, and makes its steps."""
 
-from typing import NamedTuple
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.recognize.actions import Action, Step, Write
 from unstuck.recognize.paths import enter, resolve
@@ -29,7 +30,7 @@ from unstuck.recognize.text import one_line
 _OWN_PROCESS = ("subshell", "command_substitution", "process_substitution")
 
 
-class _Place(NamedTuple):
+class _Place(Struct, frozen=True):
     """What the constructs around a command do to it."""
 
     filtered: bool = False
@@ -59,7 +60,7 @@ class Walk:
             # With nothing to run, it is meant for later commands in a shell that stays open.
             steps = [_with_writes(step, (Write("environment"),)) for step in steps]
         elif _fails_by_itself(steps) and "||" not in text:
-            steps[-1] = steps[-1]._replace(kind="check", identity=one_line(text))
+            steps[-1] = replace(steps[-1], kind="check", identity=one_line(text))
             self._read_only = False
         harmless = self._read_only and not self._releases_gate
         return Action(
@@ -71,7 +72,7 @@ class Walk:
 
     def _script(self, text: str, dialect: Dialect, place: _Place, pipe: Pipe | None) -> None:
         (parts, certain), before = self._parse(text, dialect), len(self._steps)
-        self._sequence(parts, place._replace(depth=place.depth + 1), pipe)
+        self._sequence(parts, replace(place, depth=place.depth + 1), pipe)
         if not certain:
             self._read_only = False
             if len(self._steps) == before:
@@ -95,7 +96,8 @@ class Walk:
         if self._commands > MOST_COMMANDS or place.depth > DEEPEST_NESTING:
             raise TooComplexError
         for index, part in enumerate(parts):
-            here = place._replace(
+            here = replace(
+                place,
                 filtered=place.filtered or is_filtered(parts, index),
                 sets_exit_code=place.sets_exit_code and self._sets_exit_code(parts, index),
                 may_be_skipped=place.may_be_skipped or self._is_conditional(parts, index),
@@ -126,12 +128,12 @@ class Walk:
         if part.group.endswith("substitution"):
             place = _Place(filtered=True, sets_exit_code=False, depth=place.depth)
         elif part.group not in ("subshell", "compound_statement"):
-            place = place._replace(sets_exit_code=False, may_be_skipped=True)
+            place = replace(place, sets_exit_code=False, may_be_skipped=True)
         self._read_only &= part.group != "function_definition" and not files_among(part.redirects)
         self._shell = shell.in_loop(part)
-        self._sequence(part.parts, place._replace(depth=place.depth + 1), pipe)
+        self._sequence(part.parts, replace(place, depth=place.depth + 1), pipe)
         self._shell = (
-            shell if part.group in _OWN_PROCESS else self._shell._replace(loops=shell.loops)
+            shell if part.group in _OWN_PROCESS else replace(self._shell, loops=shell.loops)
         )
         if part.group.endswith("substitution"):
             self._steps[before:] = [
@@ -147,7 +149,7 @@ class Walk:
             return Pipe(None, True)
         effect = part.effect or effect_of(found, stdin)
         if effect.kind == "check" and stdin and not effect.script:
-            effect = effect._replace(script=stdin)
+            effect = replace(effect, script=stdin)
         sent = sent_by(found, effect, stdin, pipe)
         saved = saved_writes(found, place.redirects, sent)
         proven = effect.read_only or (effect.kind == "read" and self._reads_in_every_round(part))
@@ -180,7 +182,7 @@ class Walk:
         self._read_only &= found.direct and is_system_program(found.path)
         self._read_only &= all(map(is_safe_to_export, found.assignments))
         self._read_only &= not files_among(place.redirects) and type(text) is str
-        self._shell = shell.with_options(found.arguments[:-1])._replace(loops={})
+        self._shell = replace(shell.with_options(found.arguments[:-1]), loops={})
         self._script(text, inner_dialect(found, text), place, pipe if pipe and pipe.text else None)
         self._shell = shell
 
@@ -206,7 +208,7 @@ class Walk:
             directory=directory,
             script=script_of(found, targets),
         )
-        located = [w._replace(path=resolve(directory, w.path)) for w in (*effect.writes, *saved)]
+        located = [replace(w, path=resolve(directory, w.path)) for w in (*effect.writes, *saved)]
         return _with_writes(step, tuple(located))
 
 
@@ -226,4 +228,4 @@ def _is_filter(found: Invocation, effect: Effect) -> bool:
 def _with_writes(step: Step, added: tuple[Write, ...]) -> Step:
     alters = step.kind != "check" and any(write.kind != "capture" for write in added)
     kind = "change" if alters else step.kind
-    return step._replace(kind=kind, writes=step.writes + added) if added else step
+    return replace(step, kind=kind, writes=step.writes + added) if added else step

@@ -1,7 +1,9 @@
 """A command line as a sequence of commands and groups. Knows bash's grammar, and no program."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from unstuck.recognize.names import table
 from unstuck.recognize.shell.effects import Effect
@@ -27,7 +29,7 @@ class Expanded(str):
     """A word whose value the shell computes, as typed."""
 
 
-class Redirect(NamedTuple):
+class Redirect(Struct, frozen=True):
     stream: str
     """`1`, `2`, or `&` for both."""
     path: str

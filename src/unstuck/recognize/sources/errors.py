@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from unstuck.calls import Outcome
 from unstuck.recognize.errors import read_output, read_signature
@@ -36,7 +37,7 @@ _ERROR_HEADING = r"(?i)\A(?:#+ *(?:error|result)\s+)+"
 _ALWAYS_MISSING = r"favicon|apple-touch-icon|/\.well-known/"
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     error: Error
     file_line: int = 0
     """The line that it names, in its file."""

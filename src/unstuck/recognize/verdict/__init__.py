@@ -4,6 +4,8 @@
 `responses`, `timeouts` and `whole_output` name the failures that print no error line.
 """
 
+from msgspec.structs import replace
+
 from unstuck.calls import Outcome
 from unstuck.recognize.actions import Action
 from unstuck.recognize.errors import read_output
@@ -19,16 +21,16 @@ def judge(action: Action, outcome: Outcome) -> Judgement:
     rule, found = next((rule, hit) for rule in RULES[call.kind] if (hit := rule.applies(call)))
     reason = rule.reason.format(exit_code=call.exit_code)
     failed, passed = rule.verdict == "failed", rule.verdict == "passed"
-    report = call.report._replace(errors=(), later=(), denied=False)
+    report = replace(call.report, errors=(), later=(), denied=False)
     if rule.verdict == "content":
         report = Report()
     elif isinstance(found, Error):
-        report = report._replace(errors=(found,))
+        report = replace(report, errors=(found,))
     elif failed:
-        report = call.report._replace(errors=_errors(call))
+        report = replace(call.report, errors=_errors(call))
     elif call.exit_code == 0 or call.report.summary == "passed":
         survived = (e for e in call.report.errors if passed and e.evidence != "diagnostic")
-        report = report._replace(harmless=(*report.harmless, *survived))
+        report = replace(report, harmless=(*report.harmless, *survived))
     else:
         return Judgement(failed, passed, report, reason, rule.name, _suspected(call))
     return Judgement(failed, passed, report, reason, rule.name)

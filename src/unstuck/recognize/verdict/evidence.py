@@ -1,6 +1,9 @@
 """What a finished call shows about how it went."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from unstuck.calls import Outcome
 from unstuck.recognize.actions import Action, Step
@@ -19,7 +22,7 @@ _INERT = ("", "cd", "echo", "printf", "export", "true", ":", "set", "pushd", "po
 CallKind = Literal["edit", "reader", "command"]
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True):
     kind: CallKind
     """A reader is a command line that only looks, such as `cat a.py | grep x`."""
     steps: tuple[Step, ...]
@@ -77,7 +80,7 @@ def gather(action: Action, outcome: Outcome) -> Evidence:
     if call.shows_files:
         # Files are on display too, and their words prove nothing.
         report = _keeping(report, STATED)
-    return call._replace(report=report)
+    return replace(call, report=report)
 
 
 def _does_something(step: Step) -> bool:
@@ -93,7 +96,7 @@ def _of_reader(call: Evidence) -> Evidence:
     if not (signed or call.unhappy):
         return call
     report = read_output("\n".join(signed or lines))
-    return call._replace(report=report, last_lines=tuple(lines), complains=bool(signed))
+    return replace(call, report=report, last_lines=tuple(lines), complains=bool(signed))
 
 
 def _speaker(line: str) -> str:
@@ -132,4 +135,4 @@ def _own_exit_code(
 
 def _keeping(report: Report, evidence: tuple[str, ...]) -> Report:
     errors = tuple(error for error in report.errors if error.evidence in evidence)
-    return report._replace(errors=errors, later=(), harmless=())
+    return replace(report, errors=errors, later=(), harmless=())

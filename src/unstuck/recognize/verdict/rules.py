@@ -1,7 +1,9 @@
 """The verdict on a call, as ordered tables. The first rule that applies decides."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from unstuck.recognize.verdict import responses, timeouts
 from unstuck.recognize.verdict.evidence import FIRM, STATED, CallKind, Evidence
@@ -12,7 +14,7 @@ _SHORT_ANSWER = 3
 """Lines. A reader that prints more has shown a file."""
 
 
-class Rule(NamedTuple):
+class Rule(Struct, frozen=True):
     name: str
     verdict: Literal["failed", "passed", "unproven", "content"]
     """`content` is unproven too, and nothing in the output is taken for a report."""

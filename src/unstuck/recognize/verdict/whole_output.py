@@ -1,5 +1,7 @@
 """A failing check in whose output no error is found. The same output is the same problem."""
 
+from msgspec.structs import replace
+
 from unstuck.recognize.errors import wording
 from unstuck.recognize.errors.normalise import MESSAGE_LIMIT, normalise
 from unstuck.recognize.errors.problems import describe_symptom
@@ -33,7 +35,7 @@ def whole_output(call: Evidence) -> Error | None:
     ending = map(_steady, lines[-_LINES_NORMALISED:])
     whole = "\n".join((checks[-1].identity, *lines[:-_LINES_NORMALISED], *ending))
     message = f"{command_without_values(checks[-1].text)} failed, ending with: {lines[-1].strip()}"
-    return describe_symptom("whole output", message, known_by=whole)._replace(category="unknown")
+    return replace(describe_symptom("whole output", message, known_by=whole), category="unknown")
 
 
 def _steady(line: str) -> str:

@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from unstuck.recognize import writes
 from unstuck.recognize.actions import Write
 from unstuck.recognize.names import table
@@ -135,7 +137,7 @@ def read_cmdlet(name: str, arguments: list[list[str]], fed: Fed) -> Command | No
             for argument in arguments
             for word in argument
         )
-        return Command(words[:1], READ._replace(read_only=harmless))
+        return Command(words[:1], replace(READ, read_only=harmless))
     if name == "invoke-expression":
         return Command(["pwsh", "-c", Expanded(" ".join(paths))])
     if name in _INSTALLERS:
@@ -191,7 +193,7 @@ def _writer_effect(
     appends = name == "add-content" or "append" in named
     found = tuple(write for path in paths for write in written(path, fed, appends))
     # Saving what a program printed is a part of that program's step.
-    return READ._replace(writes=found) if fed.is_record else change(*found)
+    return replace(READ, writes=found) if fed.is_record else change(*found)
 
 
 def _bind(arguments: list[list[str]]) -> tuple[dict[str, list[str]], list[list[str]]]:
