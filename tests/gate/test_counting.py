@@ -573,6 +573,15 @@ def test_more_passing_tests_are_progress_only_at_a_new_best(agent):
     assert agent.blocked
 
 
+def test_an_error_that_reaches_another_file_is_worked_down_afresh(agent):
+    for file, places in (("a.ts", 1), ("b.ts", 5), ("b.ts", 4), ("b.ts", 3), ("b.ts", 2)):
+        lines = (f"{file}({n},1): error TS2304: Cannot find name 'Log'.\n" for n in range(places))
+        agent.run("npx tsc", "".join(lines), 2)
+        agent.edit(file)
+    assert agent.attempts == 0
+    assert agent.excuses == {LEFT, FEWER_PLACES}
+
+
 def test_fewer_places_are_progress_only_at_a_new_best(agent):
     def fix_leaving(places):
         agent.edit("a.ts")

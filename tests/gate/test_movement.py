@@ -200,6 +200,19 @@ def test_a_refactoring_may_work_down_what_it_broke_beside_an_old_failure(agent):
     assert MENDED in agent.reasons("not counted")
 
 
+def test_a_compiler_that_lists_only_its_first_errors_may_be_worked_down(agent):
+    names = ("cart", "tax", "label", "stock", "order", "refund", "user", "zone")
+    agent.fail("./api.go:4:2: undefined: apiID\n", "go build ./...")
+    agent.edit("api.go")
+    for done, name in enumerate(names[:-2]):
+        listed = ("api", *names[done : done + 2])
+        output = "".join(f"./{each}.go:4:2: undefined: {each}ID\n" for each in listed)
+        agent.fail(f"{output}./{listed[-1]}.go:4:2: too many errors\n", "go build ./...")
+        agent.edit(f"{name}.go")
+    assert agent.attempts == 1
+    assert MENDED in agent.reasons("not counted")
+
+
 def test_what_fails_after_a_revert_is_not_of_the_agents_breaking(agent):
     agent.edit()
     agent.fail(pytest_run([TOTAL], passed=4), "pytest")

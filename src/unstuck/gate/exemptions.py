@@ -63,7 +63,10 @@ def _mends_elsewhere(seen: Recurrence) -> bool:
     """Mending is no movement. But a refactoring works down what it broke beside an old failure."""
     is_elsewhere = not changes.is_aimed_at(seen.problem, seen.check, seen.fix)
     is_finding = seen.error.evidence == "diagnostic" and bool(seen.error.files)
-    return seen.progress.is_mending and is_elsewhere and (is_finding or len(seen.report.errors) > 1)
+    # A compiler lists only its first findings, so others take the place of those that were mended.
+    is_fewer = not seen.progress.has_newcomers and len(seen.report.errors) > 1
+    outlasts = seen.error.fingerprint in seen.progress.outlasting
+    return outlasts and is_elsewhere and (is_finding or is_fewer)
 
 
 def _has_moved(movement: Movement) -> Callable[[Recurrence], bool]:

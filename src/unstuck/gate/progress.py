@@ -19,8 +19,9 @@ _SHORT = 5
 class Progress(Struct, frozen=True):
     with_fewer_others: frozenset[str] = frozenset()
     """The problems that the check has never shown with so little else. Another one is gone."""
-    is_mending: bool = False
-    """A problem has left the check's output for the first time, and none took its place."""
+    outlasting: frozenset[str] = frozenset()
+    """The problems that are still there, while another has left for the first time."""
+    has_newcomers: bool = False
     lost_tests: bool = False
     """Tests were deleted or skipped, so what has left the output proves nothing."""
     more_tests_pass: bool = False
@@ -66,7 +67,8 @@ def record_run(
         return Progress(lost_tests=True)
     return Progress(
         with_fewer_others=frozenset(relieved),
-        is_mending=bool(newly_gone) and now < before,
+        outlasting=frozenset(before & now if newly_gone else ()),
+        has_newcomers=not now <= before,
         more_tests_pass=more_pass,
         left_behind=frozenset(before & (now if more_pass else relieved if had_tests else set())),
         in_fewer_places=frozenset(fewer),
@@ -85,7 +87,9 @@ def _record_company(record: CheckRecord, now: set[str]) -> set[str]:
     return unrelieved
 
 
-def record_move(problem: Problem, error: Error, fix: list[Change]) -> bool:
+def record_move(
+    conversation: Conversation, problem: Problem, error: Error, fix: list[Change]
+) -> bool:
     """Whether the error has left, for the first time, a file or function that `fix` changed.
 
     A tool that stops at its first error shows work done place by place only as such a move.
@@ -98,6 +102,9 @@ def record_move(problem: Problem, error: Error, fix: list[Change]) -> bool:
         left.append(problem.site)
     new = set(left) - set(problem.places_left)
     problem.places_left = merged(problem.places_left, left)
+    for record in conversation.checks.values():
+        if new and error.fingerprint in record.fewest_places:
+            record.fewest_places[error.fingerprint] = error.places  # its best was in the old place
     return bool(new)
 
 

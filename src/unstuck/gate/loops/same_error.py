@@ -76,7 +76,7 @@ def _count(conversation: Conversation, run: CheckRun, context: Context) -> Itera
         problem.background |= bool(problem.test) and error.fingerprint in gains.left_behind
         recurrence = Recurrence(
             *(problem, error, check, report, fix, gains),
-            left_its_place=progress.record_move(problem, error, fix),
+            left_its_place=progress.record_move(conversation, problem, error, fix),
             movement=moved,
             is_noise=error.fingerprint in noisy,
             only_shrinks=shrinking.only_shrinks(conversation, fix),
