@@ -1,14 +1,13 @@
-"""How fast `replay --all` and `report` are: python -m benchmarks.history RUNS.jsonl.gz
+"""How fast `replay --all` and `report` are: python -m benchmarks.history FOLDER
 
-RUNS is in replay's own format. Its calls and outputs are written into the records of a real Claude
-Code transcript, and copied into a scratch home until that holds the size asked for. Linux only.
+FOLDER holds Claude Code's transcripts, at any depth. They are copied into a scratch home until that
+holds the size asked for. Linux only.
 """
 
 import argparse
-import gzip
 import itertools
-import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,6 @@ from unstuck.replay.batch import usable_cores
 from unstuck.store import Store
 from unstuck.store.log import ENTRIES_KEPT
 
-CAPTURE = Path(__file__).parents[1] / "tests/data/clients/transcripts/claude.jsonl"
 MEGABYTE = 1_000_000
 PARSE = """
 import json, pathlib, sys
@@ -29,46 +27,15 @@ for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
     for line in file.open("rb"):
         json.loads(line)
 """
-TOOLS = {"shell": "Bash", "edit": "Edit", "read": "Read", "search": "WebSearch"}
 
 
-def records_of_a_call() -> tuple[dict, dict]:
-    lines = CAPTURE.read_text("utf-8").splitlines()
-    use = next(line for line in lines if '"tool_use"' in line)
-    result = next(line for line in lines if "tool_result" in line)
-    return json.loads(use), json.loads(result)
-
-
-def as_transcript(run: dict) -> bytes:
-    use, result = records_of_a_call()
-    lines = []
-    for number, step in enumerate(run["steps"]):
-        tool, arguments = TOOLS.get(step["role"], "TodoWrite"), dict(step["arguments"] or {})
-        output, exit_code = step["output"] or "", step["exit_code"]
-        if "cmd" in arguments:
-            arguments["command"] = arguments.pop("cmd")
-        failed = bool(exit_code or step["is_error"])
-        text = f"Exit code {exit_code}\n{output}" if exit_code else output
-        block = {"type": "tool_use", "id": f"call-{number}", "name": tool, "input": arguments}
-        use["message"]["content"] = [block]
-        block = {"type": "tool_result", "tool_use_id": f"call-{number}", "content": text}
-        result["message"]["content"] = [{**block, "is_error": failed}]
-        result["toolUseResult"] = f"Error: {text}" if failed else {"stdout": text, "stderr": ""}
-        lines += [json.dumps(use), json.dumps(result)]
-    return "\n".join([*lines, ""]).encode()
-
-
-def fill(home: Path, transcripts: list[bytes], size: int) -> int:
-    """Returns the number of calls."""
+def fill(home: Path, transcripts: list[Path], size: int) -> None:
     folder = home / ".claude/projects/-project"
     folder.mkdir(parents=True)
-    calls = 0
     for number, transcript in enumerate(itertools.cycle(transcripts)):
-        size -= (folder / f"{number}.jsonl").write_bytes(transcript)
-        calls += transcript.count(b"\n") // 2
+        size -= shutil.copyfile(transcript, folder / f"{number}.jsonl").stat().st_size
         if size <= 0:
             break
-    return calls
 
 
 def measure(home: Path, *arguments: str) -> tuple[float, float, int]:
@@ -83,14 +50,14 @@ def measure(home: Path, *arguments: str) -> tuple[float, float, int]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
 
 
-def replay_row(transcripts: list[bytes], megabytes: int) -> str:
+def replay_row(transcripts: list[Path], megabytes: int) -> str:
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        calls = fill(home, transcripts, megabytes * MEGABYTE)
+        fill(home, transcripts, megabytes * MEGABYTE)
         parse, parse_cpu, _ = measure(home, "-c", PARSE, name)
         replay, replay_cpu, memory = measure(home, "-m", "unstuck", "replay", "--all")
     return (
-        f"replay --all, {megabytes} MB, {calls:,} calls: {replay:.1f} s on {usable_cores()} cores, "
+        f"replay --all, {megabytes} MB: {replay:.1f} s on {usable_cores()} cores, "
         f"{replay / parse:.1f} times json's {parse:.1f} s. CPU: {replay_cpu:.1f} s, "
         f"{replay_cpu / parse_cpu:.1f} times json's. Largest process: {memory} MB"
     )
@@ -116,11 +83,12 @@ def report_row() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", type=Path)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--megabytes", type=int, default=1000)
     options = parser.parse_args()
-    with gzip.open(options.runs) as file:
-        transcripts = [as_transcript(json.loads(line)) for line in file]
+    transcripts = sorted(file for file in options.folder.rglob("*.jsonl") if file.stat().st_size)
+    if not transcripts:
+        parser.error(f"{options.folder} holds no transcript")
     print(report_row(), flush=True)
     for megabytes in (options.megabytes // 10, options.megabytes):
         print(replay_row(transcripts, megabytes), flush=True)
