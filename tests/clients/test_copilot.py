@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import threading
 
 import pytest
 
@@ -130,7 +131,8 @@ def test_a_background_commands_output_is_taken_from_the_transcript(tmp_path, mon
     assert events(copilot, ended) == []
     session = tmp_path / "session-state" / ended["sessionId"]
     session.mkdir(parents=True)
-    shutil.copy(DATA / "transcripts/copilot.jsonl", session / "events.jsonl")
+    written_late = (DATA / "transcripts/copilot.jsonl", session / "events.jsonl")
+    threading.Timer(0.1, shutil.copy, written_late).start()
 
     [(_, outcome)] = events(copilot, ended)
 

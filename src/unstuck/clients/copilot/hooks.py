@@ -7,6 +7,7 @@ event names. Neither kind has a call id, and the first doesn't name its event.
 import json
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -54,6 +55,8 @@ _OWN_KEYS = {
 NOT_RUN = ("denied", "rejected")
 _AUTOPILOT = "You have not yet marked the task as complete"
 """How the prompt begins with which Copilot keeps its agent going."""
+_TRANSCRIPT_LAG_SECONDS = 2
+"""Copilot writes its transcript in batches, usually a tenth of a second late."""
 
 
 def read_caller(payload: Payload) -> Caller:
@@ -155,9 +158,12 @@ def _finished_in_background(payload: Payload) -> Iterator[Returned]:
     if not ended or not text_field(payload, "notification_type").startswith("shell_"):
         return
     poll = Call("read_bash", "shell", {"shellId": ended[-1]}, built_in=True)
-    for text in recent_results(payload["sessionId"]):
-        if f"shellId: {ended[-1]}" in text:
-            outcome = read_outcome(poll, text, failed=False)
-            if outcome.process == ended[-1]:
-                yield Returned(poll, outcome)
-                return
+    deadline = time.monotonic() + _TRANSCRIPT_LAG_SECONDS
+    while time.monotonic() < deadline:
+        texts = (it for it in recent_results(payload["sessionId"]) if f"shellId: {ended[-1]}" in it)
+        outcomes = (read_outcome(poll, text, failed=False) for text in texts)
+        latest = next((outcome for outcome in outcomes if outcome.process == ended[-1]), None)
+        if latest and not latest.running:
+            yield Returned(poll, latest)
+            return
+        time.sleep(0.05)
