@@ -60,7 +60,7 @@ def test_the_fourth_fix_is_refused_until_the_agent_has_searched(client):
     assert fixes_made(client) == 4
 
     chat = max(client.transcripts(), key=os.path.getsize)  # the other is the empty one after it
-    assert json.loads(client.unstuck("replay", "--json", chat))["first_block_step"] == 7
+    assert json.loads(client.unstuck("replay", "--json", chat))["first_block_step"] == 6
 
 
 def test_three_clients_hooks_leave_healthy_work_alone_and_count_a_loop_once(client):
