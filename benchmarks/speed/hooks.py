@@ -2,11 +2,12 @@
 
 Each client's hook is run through the launcher that `unstuck install` writes, in two scratch HOMEs:
 one where the installed proxy runs, and one where none does. Every round times one bare start and
-each hook in both, so that load slows them all alike.
+each hook in both, in a shuffled order, so that load slows them all alike.
 """
 
 import json
 import os
+import random
 import subprocess
 import sys
 import sysconfig
@@ -77,7 +78,7 @@ def table(scratch: Path, rounds: int) -> Iterator[str]:
         proxy.open()
         for number in range(WARM_UP_ROUNDS + rounds):
             bare.append(homes["with no proxy"].run([sys.executable, "-c", "pass"])[0])
-            for client in clients:
+            for client in random.Random(number).sample(clients, len(clients)):
                 for case, home in homes.items():
                     times[case, client].append(home.time_hook(client, number))
     if any(home.failures_seen() < len(bare) * len(clients) for home in homes.values()):
