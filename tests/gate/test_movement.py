@@ -213,6 +213,18 @@ def test_a_compiler_that_lists_only_its_first_errors_may_be_worked_down(agent):
     assert MENDED in agent.reasons("not counted")
 
 
+@pytest.mark.parametrize("broken", ["types.ts", "other.ts"])
+def test_guesses_elsewhere_that_each_break_something_else_are_counted(agent, broken):
+    stays = "app.ts(3,1): error TS2304: Cannot find name 'Log'.\n"
+    agent.fail(stays, "npx tsc")
+    for name in ("Cart", "Tax", "Label"):
+        agent.edit("types.ts")
+        agent.fail(
+            f"{stays}{broken}(9,1): error TS2300: Duplicate identifier '{name}'.\n", "npx tsc"
+        )
+    assert agent.blocked
+
+
 def test_what_fails_after_a_revert_is_not_of_the_agents_breaking(agent):
     agent.edit()
     agent.fail(pytest_run([TOTAL], passed=4), "pytest")

@@ -64,9 +64,8 @@ def _mends_elsewhere(seen: Recurrence) -> bool:
     is_elsewhere = not changes.is_aimed_at(seen.problem, seen.check, seen.fix)
     is_finding = seen.error.evidence == "diagnostic" and bool(seen.error.files)
     # A compiler lists only its first findings, so others take the place of those that were mended.
-    is_fewer = not seen.progress.has_newcomers and len(seen.report.errors) > 1
-    outlasts = seen.error.fingerprint in seen.progress.outlasting
-    return outlasts and is_elsewhere and (is_finding or is_fewer)
+    is_mending = seen.progress.is_mending or (is_finding and seen.progress.cleared_a_file)
+    return is_mending and is_elsewhere and (is_finding or len(seen.report.errors) > 1)
 
 
 def _has_moved(movement: Movement) -> Callable[[Recurrence], bool]:

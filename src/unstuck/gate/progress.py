@@ -19,9 +19,10 @@ _SHORT = 5
 class Progress(Struct, frozen=True):
     with_fewer_others: frozenset[str] = frozenset()
     """The problems that the check has never shown with so little else. Another one is gone."""
-    outlasting: frozenset[str] = frozenset()
-    """The problems that are still there, while another has left for the first time."""
-    has_newcomers: bool = False
+    is_mending: bool = False
+    """A problem has left the check's output for the first time, and none took its place."""
+    cleared_a_file: bool = False
+    """One has left for the first time, and the changed file that held it has no error left."""
     lost_tests: bool = False
     """Tests were deleted or skipped, so what has left the output proves nothing."""
     more_tests_pass: bool = False
@@ -67,12 +68,21 @@ def record_run(
         return Progress(lost_tests=True)
     return Progress(
         with_fewer_others=frozenset(relieved),
-        outlasting=frozenset(before & now if newly_gone else ()),
-        has_newcomers=not now <= before,
+        is_mending=bool(newly_gone) and now < before,
+        cleared_a_file=_cleared_a_file(conversation, newly_gone, report, changes),
         more_tests_pass=more_pass,
         left_behind=frozenset(before & (now if more_pass else relieved if had_tests else set())),
         in_fewer_places=frozenset(fewer),
     )
+
+
+def _cleared_a_file(
+    conversation: Conversation, gone: set[str], report: Report, changes: list[Change]
+) -> bool:
+    problems = filter(None, map(conversation.problems.get, gone))
+    had_errors = {file for problem in problems for file in problem.files}
+    have_errors = {file for error in report.errors for file in error.files}
+    return any(same_file(file, c.path) for file in had_errors - have_errors for c in changes)
 
 
 def _record_company(record: CheckRecord, now: set[str]) -> set[str]:
