@@ -17,7 +17,7 @@ def fix_since_seen(
         change
         for change in conversation.changes_between(start, change_number)
         if not is_scratch(conversation, change.path)
-        or _names(check.targets, change.path)
+        or names_file(check.targets, change.path)
         or _is_near(problem, change.path)
     ]
     if check.spelling and check.spelling not in problem.spellings:
@@ -41,7 +41,7 @@ def summarise(fix: list[Change]) -> str:
 
 def is_aimed_at(problem: Problem, check: Check, changes: list[Change]) -> bool:
     """The agent named the test or its file, or changed a file that belongs to it."""
-    named = names_test(problem, check) or any(_names(problem.files, t) for t in check.targets)
+    named = names_test(problem, check) or any(names_file(problem.files, t) for t in check.targets)
     installed = not problem.test and any(change.kind == "environment" for change in changes)
     return named or installed or any(_is_near(problem, change.path) for change in changes)
 
@@ -87,14 +87,14 @@ def same_file(one: str, other: str) -> bool:
     return one == other or one.endswith(f"/{other}") or other.endswith(f"/{one}")
 
 
-def _names(paths: Iterable[str], path: str) -> bool:
+def names_file(paths: Iterable[str], path: str) -> bool:
     return any(same_file(named, path) for named in paths)
 
 
 def _is_near(problem: Problem, path: str) -> bool:
     """The problem's output names this file, or its test file is named after it."""
     return bool(path) and (
-        _names(problem.files, path) or any(is_named_after(file, path) for file in problem.files)
+        names_file(problem.files, path) or any(is_named_after(file, path) for file in problem.files)
     )
 
 

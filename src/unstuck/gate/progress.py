@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from unstuck.gate.changes import same_file
+from unstuck.gate.changes import names_file
 from unstuck.gate.state import CheckRecord, Conversation, Problem, keep_recent, merged
 from unstuck.observe.observation import Change, Check
 from unstuck.recognize.errors.report import Error, Report
@@ -81,8 +81,8 @@ def _cleared_a_file(
 ) -> bool:
     problems = filter(None, map(conversation.problems.get, gone))
     had_errors = {file for problem in problems for file in problem.files}
-    have_errors = {file for error in report.errors for file in error.files}
-    return any(same_file(file, c.path) for file in had_errors - have_errors for c in changes)
+    cleared = had_errors.difference(*(error.files for error in report.errors))
+    return any(names_file(cleared, change.path) for change in changes)
 
 
 def _record_company(record: CheckRecord, now: set[str]) -> set[str]:
@@ -106,16 +106,18 @@ def record_move(
     """
     if not error.files or problem.test:
         return False
-    changed = [file for file in problem.files if any(same_file(file, c.path) for c in fix)]
-    left = [file for file in changed if not any(same_file(file, named) for named in error.files)]
+    changed = [file for file in problem.files if names_file((c.path for c in fix), file)]
+    left = [file for file in changed if not names_file(error.files, file)]
     if changed and problem.site and error.site not in ("", problem.site):
         left.append(problem.site)
     new = set(left) - set(problem.places_left)
     problem.places_left = merged(problem.places_left, left)
+    if not new:
+        return False
     for record in conversation.checks.values():
-        if new and error.fingerprint in record.fewest_places:
+        if error.fingerprint in record.fewest_places:
             record.fewest_places[error.fingerprint] = error.places  # its best was in the old place
-    return bool(new)
+    return True
 
 
 def _first_record(conversation: Conversation, report: Report, partial: bool) -> CheckRecord:

@@ -160,10 +160,17 @@ def _finished_in_background(payload: Payload) -> Iterator[Returned]:
     poll = Call("read_bash", "shell", {"shellId": ended[-1]}, built_in=True)
     deadline = time.monotonic() + _TRANSCRIPT_LAG_SECONDS
     while time.monotonic() < deadline:
-        texts = (it for it in recent_results(payload["sessionId"]) if f"shellId: {ended[-1]}" in it)
-        outcomes = (read_outcome(poll, text, failed=False) for text in texts)
-        latest = next((outcome for outcome in outcomes if outcome.process == ended[-1]), None)
+        latest = _latest_outcome(payload["sessionId"], poll, ended[-1])
         if latest and not latest.running:
             yield Returned(poll, latest)
             return
         time.sleep(0.05)
+
+
+def _latest_outcome(session: str, poll: Call, shell: str) -> Outcome | None:
+    for text in recent_results(session):
+        if f"shellId: {shell}" in text:
+            outcome = read_outcome(poll, text, failed=False)
+            if outcome.process == shell:
+                return outcome
+    return None

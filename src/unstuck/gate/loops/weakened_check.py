@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from unstuck.decisions import Wording
-from unstuck.gate.changes import same_file, short_test_name
+from unstuck.gate.changes import names_file, short_test_name
 from unstuck.gate.context import Context
 from unstuck.gate.loops.signals import Advice, Loop, Signal
 from unstuck.gate.state import Conversation, Problem
@@ -48,7 +48,7 @@ def watch(conversation: Conversation, event: Event, context: Context) -> Iterato
 def _weakening(conversation: Conversation, problem: Problem, written: Written) -> str:
     path, removed, added = written.change.path, written.removed, written.added
     name = short_test_name(problem)
-    is_its_file = any(same_file(path, file) for file in problem.files)
+    is_its_file = names_file(problem.files, path)
     if written.change.drops_test:
         # An edit that names other tests and not this one is about those.
         is_nameless = is_its_file and not (removed and len(added) < len(removed))
