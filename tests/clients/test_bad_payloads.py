@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.clients.payloads import DATA, block, send
 from tests.support import faults
+from tests.support.damage import damaged
 from tests.support.programs import unstuck
 from unstuck.clients import hook, names_with
 from unstuck.clients.self_test import is_denial, scratch_loop
@@ -13,13 +14,6 @@ from unstuck.clients.self_test import is_denial, scratch_loop
 pytestmark = pytest.mark.injects_fault
 
 every_client = pytest.mark.parametrize("client", names_with("hooks"))
-
-texts = st.text(st.characters(), max_size=20)  # lone surrogates and NUL included
-json_values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | texts,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
-    max_leaves=4,
-)
 
 
 @every_client
@@ -68,16 +62,6 @@ def test_odd_text_slips_no_call_past_a_block(client, before, inside, project):
     received = before + next_fix.replace(b"guess_4", b"guess_4" + inside) + b"\r\n"
 
     assert is_denial(client, hook.answer([client], received))
-
-
-def damaged(value, data):
-    """`value` with one part, at any depth, dropped or replaced."""
-    if not (isinstance(value, dict) and value) or data.draw(st.integers(0, 5)) == 0:
-        return data.draw(json_values)
-    key = data.draw(st.sampled_from(sorted(value)))
-    if data.draw(st.integers(0, 3)) == 0:
-        return {name: part for name, part in value.items() if name != key}
-    return value | {key: damaged(value[key], data)}
 
 
 @every_client
